@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(adit VERSION 0.1.0 DESCRIPTION "Makes a farm of GPUs mine as one machine" LANGUAGES C CXX)
+
+option(ADIT_CUDA "Build the CUDA back end where a toolkit is installed" ON)
+option(ADIT_TESTS "Build the tests" ON)
+option(ADIT_WERROR "Make warnings errors" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Libraries.cmake)
+include(cmake/Cuda.cmake)
+
+# Each folder links only to those before it: see docs/architecture.md.
+add_subdirectory(common)
+add_subdirectory(kernels)
+
+if(ADIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+#include "common/rate.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace adit {
+
+void RateMeter::Add(double work, Seconds duration) {
+  constexpr int kSlicesPerWindow = 12;
+  if (slices_.empty() || slices_.back().duration >= window_ / kSlicesPerWindow) slices_.emplace_back();
+  slices_.back().work += work;
+  slices_.back().duration += duration;
+  while (slices_.size() > 1 && Total().duration - slices_.front().duration >= window_) slices_.erase(slices_.begin());
+}
+
+double RateMeter::PerSecond() const {
+  const Slice total = Total();
+  return total.duration > 0s ? total.work / total.duration.count() : 0;
+}
+
+RateMeter::Slice RateMeter::Total() const {
+  Slice total;
+  for (const Slice& slice : slices_) {
+    total.work += slice.work;
+    total.duration += slice.duration;
+  }
+  return total;
+}
+
+std::string FormatRate(double hashes_per_second) {
+  constexpr std::array kPrefixes = {"", "k", "M", "G", "T", "P", "E"};
+  std::size_t prefix = 0;
+  for (; hashes_per_second >= 1000 && prefix + 1 < kPrefixes.size(); ++prefix) hashes_per_second /= 1000;
+  return fmt::format("{:.2f} {}H/s", hashes_per_second, kPrefixes[prefix]);
+}
+
+}  // namespace adit

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/clock.h"
+
+namespace adit {
+
+// Work per second over a sliding window. Each sample brings its own duration, timed where the work was done, so a
+// late or early report does not move the rate. Its memory is bounded however often it is fed.
+class RateMeter {
+ public:
+  explicit RateMeter(Seconds window) : window_(window) {}
+
+  void Add(double work, Seconds duration);
+  double PerSecond() const;
+  void Reset() { slices_.clear(); }
+
+ private:
+  struct Slice {
+    double work = 0;
+    Seconds duration{};
+  };
+
+  Slice Total() const;
+
+  Seconds window_;
+  std::vector<Slice> slices_;  // oldest first
+};
+
+// As in "5.26 GH/s".
+std::string FormatRate(double hashes_per_second);
+
+}  // namespace adit

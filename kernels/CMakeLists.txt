@@ -1,0 +1,22 @@
+# Two libraries. `algorithms` has the references and job templates, and no GPU code: the coordinator links only this.
+# `search` has the kernels and what runs them.
+add_library(adit_algorithms STATIC algorithm.cpp)
+target_link_libraries(adit_algorithms PUBLIC adit_common)
+
+add_library(adit_search STATIC kernel_set.cpp)
+target_link_libraries(adit_search PUBLIC adit_algorithms PRIVATE hwy::hwy)
+add_subdirectory(runtime)
+
+# Registers the folder NAME. Its .cu files are built where there is a toolkit; its .cl files are embedded as text.
+function(adit_algorithm name)
+  cmake_parse_arguments(PARSE_ARGV 1 sources "" "" "REFERENCE;SEARCH")
+  target_sources(adit_algorithms PRIVATE ${sources_REFERENCE})
+  adit_search_sources(${sources_SEARCH})
+  set_property(GLOBAL APPEND_STRING PROPERTY ADIT_ALGORITHMS " X(${name})")
+endfunction()
+
+add_subdirectory(erc918)
+
+get_property(algorithms GLOBAL PROPERTY ADIT_ALGORITHMS)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernels/registered.h
+     CONTENT "#pragma once\n#define ADIT_FOR_EACH_ALGORITHM(X)${algorithms}\n")

@@ -1,0 +1,28 @@
+#include "kernels/kernel_set.h"
+
+#include "kernels/registered.h"
+
+namespace adit {
+
+#define ADIT_DECLARE(name)                   \
+  namespace name {                           \
+  std::vector<CpuKernel> CpuKernels();       \
+  std::vector<OpenClKernel> OpenClKernels(); \
+  std::vector<CudaKernel> CudaKernels();     \
+  }
+ADIT_FOR_EACH_ALGORITHM(ADIT_DECLARE)
+
+#ifdef ADIT_HAS_CUDA
+#define ADIT_CUDA_KERNELS(name) name::CudaKernels()
+#else
+#define ADIT_CUDA_KERNELS(name) {}
+#endif
+
+KernelSet KernelsFor(std::string_view algorithm) {
+#define ADIT_MATCH(name) \
+  if (algorithm == #name) return {name::CpuKernels(), name::OpenClKernels(), ADIT_CUDA_KERNELS(name)};
+  ADIT_FOR_EACH_ALGORITHM(ADIT_MATCH)
+  return {};
+}
+
+}  // namespace adit

@@ -1,0 +1,81 @@
+// How an algorithm's folder describes its kernels to the runtime, in `NAME::CpuKernels()`, `NAME::OpenClKernels()`
+// and `NAME::CudaKernels()`. Each lists variants; a device times those that it can run, and mines with the fastest.
+//
+// Every kernel has the same contract. Given a job's constants, a range of nonces and a 64-bit filter, it reports
+// exactly the nonces whose digest has top 64 bits <= filter, in any order.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "common/bytes.h"
+#include "kernels/header.h"
+
+namespace adit {
+
+// A count, not an end, so that a range can hold nonce 2^64 - 1.
+struct NonceRange {
+  std::uint64_t start = 0;
+  std::uint64_t count = 0;
+
+  bool Contains(std::uint64_t nonce) const { return nonce - start < count; }
+};
+
+// Does once, on the host, the part of the hash that the nonce does not reach. Gives the bytes of the kernel's `Job`.
+using Prepare = Bytes (*)(const Header& header);
+
+// Turns a function that gives a `Job` into a Prepare.
+template <auto MakeJob>
+Bytes PrepareWith(const Header& header) {
+  const auto job = MakeJob(header);
+  static_assert(std::is_trivially_copyable_v<decltype(job)> && alignof(decltype(job)) <= alignof(std::max_align_t));
+  Bytes bytes(sizeof job);
+  std::memcpy(bytes.data(), &job, sizeof job);
+  return bytes;
+}
+
+struct CpuKernel {
+  std::string name;
+  Prepare prepare = nullptr;
+  // Runs on one thread, and appends to `hits`.
+  void (*search)(const void* job, NonceRange range, std::uint64_t filter, std::vector<std::uint64_t>& hits) = nullptr;
+  std::uint64_t batch_size = 4096;  // nonces that a thread takes at a time: under a millisecond's worth
+};
+
+// The source defines `kernel void search(Job job, Launch launch, global Hits* hits)`: see runtime/opencl/launch.cl.
+// OpenCL promises 1,024 bytes for all three arguments together.
+struct OpenClKernel {
+  std::string name;
+  Prepare prepare = nullptr;
+  std::string source;
+  std::string options;                // for the compiler, such as "-DCOPIES=4"
+  std::uint32_t nonces_per_item = 1;  // NONCES_PER_ITEM in the source
+  std::size_t group_size = 256;       // the most that is worth having; the device may allow less
+  std::size_t local_bytes = 0;        // a device with less local memory skips this variant
+  std::string required_extension;     // and so does one that lacks this
+};
+
+// The entry is `__global__ void (Job job, cuda::Launch launch)`: see runtime/cuda/launch.cuh.
+struct CudaKernel {
+  std::string name;
+  Prepare prepare = nullptr;
+  const void* entry = nullptr;
+  int block_size = 0;
+  std::uint32_t batch_size = 0;  // nonces that a warp takes at a time: a power of two, about 0.1 ms' worth
+  std::size_t shared_bytes = 0;  // dynamic shared memory; a card with less skips this variant
+};
+
+struct KernelSet {
+  std::vector<CpuKernel> cpu;  // those that this processor can run
+  std::vector<OpenClKernel> opencl;
+  std::vector<CudaKernel> cuda;  // empty in a build without CUDA
+};
+
+KernelSet KernelsFor(std::string_view algorithm);
+
+}  // namespace adit

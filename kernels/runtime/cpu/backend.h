@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/kernel_set.h"
+#include "kernels/runtime/device.h"
+#include "kernels/runtime/engine.h"
+
+namespace adit::cpu {
+
+// The processor, with a thread for each core that this process may use.
+Device Describe();
+
+std::vector<Variant> Variants(const Device& device, const std::vector<CpuKernel>& kernels);
+
+}  // namespace adit::cpu

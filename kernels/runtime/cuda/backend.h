@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "common/status.h"
+#include "kernels/kernel_set.h"
+#include "kernels/runtime/device.h"
+#include "kernels/runtime/engine.h"
+
+namespace adit::cuda {
+
+// Adds the cards that this build has code for, and a note for whatever keeps CUDA from a card.
+void ListDevices(Inventory& inventory);
+
+StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels);
+
+}  // namespace adit::cuda

@@ -1,0 +1,71 @@
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "kernels/runtime/cuda/backend.h"
+#include "kernels/runtime/cuda/engine.h"
+
+namespace adit::cuda {
+namespace {
+
+// CUDA gives the same error for no driver and for an old one.
+std::string Explain(cudaError_t error) {
+  if (error != cudaErrorInsufficientDriver && error != cudaErrorStubLibrary) return cudaGetErrorString(error);
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  if (version == 0 || error == cudaErrorStubLibrary) return "no NVIDIA driver is installed";
+  return fmt::format("the NVIDIA driver is too old: it has CUDA {}.{}, and this build needs {}.0; update the driver",
+                     version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+}
+
+StatusOr<Device> Describe(int ordinal) {
+  cudaDeviceProp card{};
+  ADIT_CUDA(cudaGetDeviceProperties(&card, ordinal));
+  if (10 * card.major + card.minor < ADIT_OLDEST_CUDA_ARCHITECTURE) {
+    return Failure("this build has no code for the {} (sm_{}{}): build with a toolkit that has, such as CUDA 12",
+                   static_cast<const char*>(card.name), card.major, card.minor);
+  }
+  return Device{.backend = Backend::kCuda,
+                .is_gpu = true,
+                .model = static_cast<const char*>(card.name),
+                .uuid = FormatUuid(std::bit_cast<std::array<std::uint8_t, 16>>(card.uuid)),
+                .pci = FormatPciId(card.pciDomainID, card.pciBusID, card.pciDeviceID, 0),
+                .ordinal = ordinal};
+}
+
+}  // namespace
+
+void ListDevices(Inventory& inventory) {
+  int count = 0;
+  if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess) {
+    inventory.notes.push_back("CUDA: " + Explain(error));
+    return;
+  }
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    if (const StatusOr<Device> device = Describe(ordinal); device.ok()) {
+      inventory.devices.push_back(*device);
+    } else {
+      inventory.notes.push_back("CUDA: " + Reason(device.status()));
+    }
+  }
+}
+
+StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels) {
+  Inventory present;  // ordinals shift when a card falls off the bus
+  ListDevices(present);
+  const auto card = std::ranges::find_if(present.devices, [&](const Device& seen) { return SameCard(seen, device); });
+  if (card == present.devices.end()) return Failure("CUDA no longer sees the card at {}", device.pci);
+
+  int shared_bytes = 0;
+  ADIT_CUDA(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, card->ordinal));
+  std::vector<Variant> variants;
+  for (const CudaKernel& kernel : kernels) {
+    if (kernel.shared_bytes > static_cast<std::size_t>(shared_bytes)) continue;
+    variants.push_back({kernel.name, [kernel, ordinal = card->ordinal] { return LoadEngine(ordinal, kernel); }});
+  }
+  return variants;
+}
+
+}  // namespace adit::cuda

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "common/status.h"
+#include "kernels/kernel_set.h"
+#include "kernels/runtime/engine.h"
+
+namespace adit::cuda {
+
+// Makes the card the calling thread's current one.
+StatusOr<std::unique_ptr<Engine>> LoadEngine(int ordinal, const CudaKernel& kernel);
+
+inline Status Check(cudaError_t error, std::string_view call) {
+  if (error == cudaSuccess) return OkStatus();
+  return Failure("{}: {}", call.substr(0, call.find('(')), cudaGetErrorString(error));
+}
+
+}  // namespace adit::cuda
+
+#define ADIT_CUDA(call) ADIT_TRY(::adit::cuda::Check(call, #call))

@@ -1,0 +1,112 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "kernels/runtime/opencl/api.h"
+#include "kernels/runtime/opencl/backend.h"
+#include "kernels/runtime/opencl/engine.h"
+
+namespace adit::opencl {
+namespace {
+
+struct Entry {
+  Device description;
+  cl::Device handle;
+};
+
+bool Has(const cl::Device& device, const std::string& extension) {
+  return absl::StrContains(device.getInfo<CL_DEVICE_EXTENSIONS>(), extension);
+}
+
+template <class Value>
+std::optional<Value> Query(const cl::Device& device, const std::string& extension, cl_device_info name) {
+  Value value{};
+  const bool known = Has(device, extension) && clGetDeviceInfo(device(), name, sizeof value, &value, nullptr) == 0;
+  return known ? std::optional(value) : std::nullopt;
+}
+
+std::string UuidOf(const cl::Device& device) {
+  const auto uuid = Query<std::array<std::uint8_t, 16>>(device, "cl_khr_device_uuid", CL_DEVICE_UUID_KHR);
+  return uuid ? FormatUuid(*uuid) : "";
+}
+
+// Drivers older than the Khronos extension each have their own, which Debian's headers only partly name.
+std::string PciIdOf(const cl::Device& device) {
+  if (const auto at = Query<cl_device_pci_bus_info_khr>(device, "cl_khr_pci_bus_info", CL_DEVICE_PCI_BUS_INFO_KHR)) {
+    return FormatPciId(at->pci_domain, at->pci_bus, at->pci_device, at->pci_function);
+  }
+  constexpr cl_device_info kAmdTopology = 0x4037;  // 24 bytes, ending in bus, device and function
+  if (const auto at = Query<std::array<std::uint8_t, 24>>(device, "cl_amd_device_attribute_query", kAmdTopology)) {
+    return FormatPciId(0, (*at)[21], (*at)[22], (*at)[23]);
+  }
+  constexpr cl_device_info kNvidiaBus = 0x4008;
+  constexpr cl_device_info kNvidiaSlot = 0x4009;  // device << 3 | function
+  constexpr cl_device_info kNvidiaDomain = 0x400a;
+  const auto nvidia = [&](cl_device_info name) { return Query<cl_uint>(device, "cl_nv_device_attribute_query", name); };
+  if (const auto bus = nvidia(kNvidiaBus), slot = nvidia(kNvidiaSlot); bus && slot) {
+    return FormatPciId(nvidia(kNvidiaDomain).value_or(0), *bus, *slot >> 3, *slot & 7);
+  }
+  return "";
+}
+
+// NVIDIA's container toolkit brings the OpenCL driver but not the file that tells the ICD loader of it.
+void PointLoaderAtNvidiaIfUntold() {
+  std::error_code error;
+  const bool untold = std::filesystem::is_empty("/etc/OpenCL/vendors", error) || error;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): devices are listed before any thread that reads the environment starts
+  if (untold) setenv("OCL_ICD_VENDORS", "libnvidia-opencl.so.1", /*replace=*/0);
+}
+
+std::vector<Entry> ListEntries() {
+  PointLoaderAtNvidiaIfUntold();
+  std::vector<Entry> entries;
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  for (int platform = 0; platform < std::ssize(platforms); ++platform) {
+    std::vector<cl::Device> devices;
+    platforms[platform].getDevices(CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU, &devices);
+    for (int ordinal = 0; ordinal < std::ssize(devices); ++ordinal) {
+      const cl::Device& device = devices[ordinal];
+      entries.push_back({{.backend = Backend::kOpenCl,
+                          .is_gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0,
+                          .model = std::string(absl::StripAsciiWhitespace(device.getInfo<CL_DEVICE_NAME>())),
+                          .uuid = UuidOf(device),
+                          .pci = PciIdOf(device),
+                          .platform = platform,
+                          .ordinal = ordinal},
+                         device});
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+void ListDevices(Inventory& inventory) {
+  const std::vector<Entry> entries = ListEntries();
+  if (entries.empty()) inventory.notes.emplace_back("OpenCL: no installed driver offers a device");
+  for (const Entry& entry : entries) inventory.devices.push_back(entry.description);
+}
+
+StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<OpenClKernel>& kernels) {
+  const std::vector<Entry> entries = ListEntries();
+  const auto entry = std::ranges::find_if(entries, [&](const Entry& seen) {
+    return seen.description.platform == device.platform && SameCard(seen.description, device);
+  });
+  if (entry == entries.end()) return Failure("OpenCL no longer sees the {}", device.model);
+
+  const cl::Device& handle = entry->handle;
+  std::vector<Variant> variants;
+  for (const OpenClKernel& kernel : kernels) {
+    if (kernel.local_bytes > handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) continue;
+    if (!Has(handle, kernel.required_extension)) continue;
+    variants.push_back({kernel.name, [handle, kernel] { return LoadEngine(handle, kernel); }});
+  }
+  return variants;
+}
+
+}  // namespace adit::opencl

@@ -1,0 +1,135 @@
+#include "kernels/runtime/opencl/engine.h"
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "kernels/runtime/opencl/program.h"
+
+namespace adit::opencl {
+namespace {
+
+constexpr const char* kPrelude =
+#include "kernels/runtime/opencl/launch.cl.inc"
+    ;
+
+// These two mirror launch.cl.
+struct LaunchArguments {
+  cl_ulong start;
+  cl_ulong count;
+  cl_ulong filter;
+};
+struct Hits {
+  cl_uint count;
+  std::array<cl_ulong, kMaxHitsPerLaunch> nonces;
+};
+
+// OpenCL cannot end a launch early, so launches are short: a new job waits for at most two.
+class OpenClEngine final : public Engine {
+ public:
+  explicit OpenClEngine(OpenClKernel description) : description_(std::move(description)) {}
+  OpenClEngine(const OpenClEngine&) = delete;
+  OpenClEngine& operator=(const OpenClEngine&) = delete;
+
+  ~OpenClEngine() override {
+    for (const Slot& slot : slots_) {
+      if (slot.copy != nullptr) queue_.enqueueUnmapMemObject(slot.pinned, slot.copy);
+    }
+    if (queue_() != nullptr) queue_.finish();
+  }
+
+  Status Open(const cl::Device& device) {
+    cl_int error = CL_SUCCESS;
+    const cl::Context context(device, nullptr, nullptr, nullptr, &error);
+    ADIT_TRY(Check(error, "opening the device"));
+    queue_ = cl::CommandQueue(context, device, 0, &error);
+    ADIT_TRY(Check(error, "making a queue"));
+    const std::string options = fmt::format("-DMAX_HITS={} -DNONCES_PER_ITEM={} {}", kMaxHitsPerLaunch,
+                                            description_.nonces_per_item, description_.options);
+    ADIT_ASSIGN(const cl::Program program, BuildProgram(context, device, kPrelude + description_.source, options));
+    kernel_ = cl::Kernel(program, "search", &error);
+    ADIT_TRY(Check(error, "loading the kernel"));
+    group_size_ = std::clamp<std::size_t>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 1,
+                                          description_.group_size);
+
+    for (Slot& slot : slots_) {
+      Hits none{};
+      slot.hits = cl::Buffer(context, CL_MEM_COPY_HOST_PTR, sizeof none, &none, &error);
+      ADIT_TRY(Check(error, "allocating"));
+      slot.pinned = cl::Buffer(context, CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR, sizeof none, &none, &error);
+      ADIT_TRY(Check(error, "allocating"));
+      slot.copy = static_cast<Hits*>(queue_.enqueueMapBuffer(slot.pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                                             sizeof(Hits), nullptr, nullptr, &error));
+      ADIT_TRY(Check(error, "mapping memory"));
+    }
+    return OkStatus();
+  }
+
+  Status Launch(const Header& header, NonceRange range, std::uint64_t filter) override {
+    Slot& slot = slots_[launched_++ % kLaunchesInFlight];
+    slot.count = range.count;
+    if (slot.copy->count != 0) {
+      slot.copy->count = 0;
+      ADIT_TRY(Check(queue_.enqueueWriteBuffer(slot.hits, CL_FALSE, 0, sizeof(cl_uint), slot.copy), "clearing hits"));
+    }
+    const Bytes job = description_.prepare(header);
+    ADIT_TRY(Check(kernel_.setArg(0, job.size(), job.data()), "passing the job"));
+    ADIT_TRY(Check(kernel_.setArg(1, LaunchArguments{range.start, range.count, filter}), "passing the range"));
+    ADIT_TRY(Check(kernel_.setArg(2, slot.hits), "passing the hit list"));
+    const std::size_t groups = (range.count - 1) / (group_size_ * description_.nonces_per_item) + 1;
+    ADIT_TRY(Check(queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, groups * group_size_, group_size_), "launching"));
+    ADIT_TRY(Check(queue_.enqueueReadBuffer(slot.hits, CL_FALSE, 0, sizeof(Hits), slot.copy, nullptr, &slot.ended),
+                   "reading hits"));
+    return Check(queue_.flush(), "flushing the queue");
+  }
+
+  StatusOr<LaunchResult> Collect() override {
+    const Slot& slot = slots_[collected_++ % kLaunchesInFlight];
+    ADIT_TRY(SleepUntilEnd(slot.ended));
+    const Hits& hits = *slot.copy;
+    return LaunchResult{.searched = slot.count,
+                        .nonces = {hits.nonces.begin(), hits.nonces.begin() + std::min(hits.count, kMaxHitsPerLaunch)},
+                        .overflowed = hits.count > kMaxHitsPerLaunch};
+  }
+
+  void Cancel() override {}
+
+  Seconds ideal_launch_time() const override { return 8ms; }
+
+ private:
+  struct Slot {
+    cl::Buffer hits;
+    cl::Buffer pinned;  // a read into ordinary memory may wait for the kernel, even if told not to
+    Hits* copy = nullptr;
+    cl::Event ended;
+    std::uint64_t count = 0;
+  };
+
+  // NVIDIA's clWaitForEvents spins a core. Polling costs the device nothing, since the next launch is already queued.
+  Status SleepUntilEnd(const cl::Event& event) const {
+    while (true) {
+      cl_int state = CL_QUEUED;
+      ADIT_TRY(Check(event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state), "waiting"));
+      if (state <= CL_COMPLETE) return Check(state, "running the kernel");
+      std::this_thread::sleep_for(ideal_launch_time() / 4);
+    }
+  }
+
+  const OpenClKernel description_;
+  cl::CommandQueue queue_;
+  cl::Kernel kernel_;
+  std::size_t group_size_ = 1;
+  std::array<Slot, kLaunchesInFlight> slots_;
+  std::uint64_t launched_ = 0;
+  std::uint64_t collected_ = 0;
+};
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Engine>> LoadEngine(const cl::Device& device, const OpenClKernel& kernel) {
+  auto engine = std::make_unique<OpenClEngine>(kernel);
+  ADIT_TRY(engine->Open(device));
+  return engine;
+}
+
+}  // namespace adit::opencl

@@ -1,0 +1,32 @@
+// From what a host has and what the operator asked for, to the devices that mine. Pure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/status.h"
+#include "kernels/runtime/device.h"
+
+namespace adit {
+
+struct DeviceRequest {
+  std::optional<Backend> backend;  // none: the best for each card
+  std::vector<std::string> names;  // indices, ids, UUIDs or PCI ids; none: all
+  std::optional<int> opencl_platform;
+  std::optional<int> threads;
+  std::vector<double> intensities;  // none, one for all devices, or one for each
+};
+
+struct ChosenDevice {
+  Device device;
+  std::optional<double> intensity;  // log2 of the hashes per launch; none: tuned
+};
+
+// Gives all the entries of one card the same id, and sorts by card, then best back end first.
+void AssignIds(std::vector<Device>& devices);
+
+// Each card at most once.
+StatusOr<std::vector<ChosenDevice>> SelectDevices(const Inventory& inventory, const DeviceRequest& request);
+
+}  // namespace adit
