@@ -12,6 +12,7 @@ include(cmake/Cuda.cmake)
 # Each folder links only to those before it: see docs/architecture.md.
 add_subdirectory(common)
 add_subdirectory(kernels)
+add_subdirectory(cli)
 
 if(ADIT_TESTS)
   enable_testing()

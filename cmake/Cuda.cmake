@@ -36,8 +36,11 @@ list(SORT architectures COMPARE NATURAL)
 list(GET architectures 0 ADIT_OLDEST_CUDA_ARCHITECTURE)
 
 enable_language(CUDA)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake before 3.25.2 does not know that nvcc has it
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 find_package(CUDAToolkit REQUIRED)
-# CMake 3.25 ignores CMAKE_CUDA_STANDARD 20. Relaxed constexpr lets kernels use std::array.
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets;-Xfatbin=-compress-all>")
+# Relaxed constexpr lets kernels use std::array.
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets;-Xfatbin=-compress-all>")
 set(ADIT_HAS_CUDA ON)
 message(STATUS "Building with CUDA ${nvcc_version} for ${architectures}")

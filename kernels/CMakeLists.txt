@@ -15,7 +15,11 @@ function(adit_algorithm name)
   set_property(GLOBAL APPEND_STRING PROPERTY ADIT_ALGORITHMS " X(${name})")
 endfunction()
 
-add_subdirectory(erc918)
+file(GLOB definitions CONFIGURE_DEPENDS */definition.cpp)
+foreach(definition IN LISTS definitions)
+  cmake_path(GET definition PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
 
 get_property(algorithms GLOBAL PROPERTY ADIT_ALGORITHMS)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernels/registered.h

@@ -1,0 +1,55 @@
+#include "cli/command.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "common/text.h"
+
+namespace adit::cli {
+
+StatusOr<std::uint64_t> WholeNumber(const std::string& text, std::uint64_t least, std::uint64_t most) {
+  std::uint64_t value = 0;
+  const bool parsed = text.starts_with("0x") ? absl::SimpleHexAtoi(text, &value) : absl::SimpleAtoi(text, &value);
+  if (parsed && least <= value && value <= most) return value;
+  return Invalid("'{}' will not do: give a whole number from {} to {}", Printable(text), least, most);
+}
+
+StatusOr<double> Number(const std::string& text, double least, double most) {
+  double value = 0;
+  if (absl::SimpleAtod(text, &value) && least <= value && value <= most) return value;
+  return Invalid("'{}' will not do: give a number from {} to {}", Printable(text), least, most);
+}
+
+StatusOr<Seconds> Duration(const std::string& text) {
+  ADIT_ASSIGN(const double seconds, Number(text, 0.01, 1e9));
+  return Seconds(seconds);
+}
+
+StatusOr<Bytes> HexOfSize(const std::string& text, std::size_t size, std::string_view what) {
+  const std::string digits(WithoutHexPrefix(std::string(absl::StripAsciiWhitespace(text))));
+  if (digits.size() != 2 * size) return Invalid("{} has {} digits: give {} hex digits", what, digits.size(), 2 * size);
+  if (const std::optional<Bytes> bytes = FromHex(digits); bytes && bytes->size() == size) return *bytes;
+  return Invalid("{} is not hex: use only the digits 0-9 and a-f", what);
+}
+
+Flag Switch(std::string names, std::string help, bool& field) {
+  return {std::move(names), "", std::move(help), [&field](const std::string& /*text*/) {
+            field = true;
+            return OkStatus();
+          }};
+}
+
+Flag AlgorithmFlag(const Algorithm*& field) {
+  const auto names = AllAlgorithms() | std::views::transform(&Algorithm::name);
+  return {"-a,--algo", "ALGO", fmt::format("The algorithm: {}", fmt::join(names, ", ")), Into(field, FindAlgorithm)};
+}
+
+Flag Required(Flag flag) {
+  flag.required = true;
+  return flag;
+}
+
+}  // namespace adit::cli

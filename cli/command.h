@@ -1,0 +1,68 @@
+// A subcommand is data: its flags, and what to run once they are set. Only main.cpp knows the parser.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/address.h"
+#include "common/clock.h"
+#include "common/status.h"
+#include "kernels/algorithm.h"
+
+namespace adit::cli {
+
+struct Flag {
+  std::string names;       // "-a,--algo"; without dashes, an operand
+  std::string value_name;  // empty for a switch
+  std::string help;
+  std::function<Status(const std::string& text)> set;
+  bool required = false;
+  bool repeats = false;
+};
+using Flags = std::vector<Flag>;
+
+struct Command {
+  std::string name;
+  std::string summary;  // empty for one that only Adit itself runs
+  std::string example;
+  std::vector<Flags> flags;
+  std::function<Status()> run;
+};
+
+Command Bench();
+Command Devices();
+Command Hash();
+Command Search();
+
+// Parsers of a flag's text.
+StatusOr<std::uint64_t> WholeNumber(const std::string& text, std::uint64_t least, std::uint64_t most);
+StatusOr<double> Number(const std::string& text, double least, double most);
+StatusOr<Seconds> Duration(const std::string& text);
+StatusOr<Bytes> HexOfSize(const std::string& text, std::size_t size, std::string_view what);
+
+inline auto Between(double least, double most) {
+  return [=](const std::string& text) { return Number(text, least, most); };
+}
+inline auto WholeBetween(std::uint64_t least, std::uint64_t most) {
+  return [=](const std::string& text) { return WholeNumber(text, least, most); };
+}
+
+// Setters. `field` must outlive the command.
+template <class Field, class Parse>
+auto Into(Field& field, Parse parse) {
+  return [&field, parse](const std::string& text) -> Status {
+    ADIT_ASSIGN(field, parse(text));
+    return OkStatus();
+  };
+}
+inline auto Into(std::string& field) {
+  return Into(field, [](const std::string& text) { return StatusOr<std::string>(text); });
+}
+
+Flag Switch(std::string names, std::string help, bool& field);
+Flag AlgorithmFlag(const Algorithm*& field);
+Flag Required(Flag flag);
+
+}  // namespace adit::cli

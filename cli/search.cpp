@@ -1,0 +1,64 @@
+#include <spdlog/spdlog.h>
+
+#include <limits>
+#include <memory>
+
+#include "cli/device_flags.h"
+#include "kernels/runtime/inventory.h"
+#include "kernels/runtime/tuning.h"
+
+namespace adit::cli {
+namespace {
+
+struct Options {
+  const Algorithm* algorithm = nullptr;
+  std::string input;
+  std::string target;
+  NonceRange range;
+  DeviceRequest devices;
+};
+
+Status Run(const Options& options) {
+  const Algorithm& algorithm = *options.algorithm;
+  const NonceRange range = options.range;
+  ADIT_ASSIGN(Bytes input, HexOfSize(options.input, algorithm.input_size, "--input"));
+  ADIT_ASSIGN(const Bytes target_bytes, HexOfSize(options.target, algorithm.digest_size, "--target"));
+  if (Position(range.start) + range.count > Position(algorithm.last_nonce()) + 1) {
+    return Invalid("the range passes {}, the last nonce of {}: lower --start or --count", algorithm.last_nonce(),
+                   algorithm.name);
+  }
+  const Header header{std::move(input), algorithm.nonce_offset};
+  const Uint256 target = Uint256::FromBigEndian(target_bytes);
+
+  ADIT_ASSIGN(const auto devices, SelectDevices(TakeInventory(options.devices.backend), options.devices));
+  const auto& [device, intensity] = devices.front();
+  ADIT_ASSIGN(const std::vector<Variant> variants, VariantsFor(algorithm, device));
+  ADIT_ASSIGN(const TunedKernel kernel, TuneFastest(algorithm, variants, intensity));
+  spdlog::debug("searching on {} with the {} kernel '{}'", device.id, NameOf(device.backend), kernel.name);
+
+  return kernel.searcher->Search(header, range, target.top64(), [&](const Findings& findings) {
+    for (const std::uint64_t nonce : findings.nonces) {
+      if (algorithm.Meets(algorithm.Hash(header, nonce), target)) fmt::print("{}\n", nonce);
+    }
+    return true;
+  });
+}
+
+}  // namespace
+
+Command Search() {
+  const auto options = std::make_shared<Options>();
+  const auto any_nonce = WholeBetween(0, std::numeric_limits<std::uint64_t>::max());
+  return {.name = "search",
+          .summary = "Run the real kernel on the first chosen device, and print each winning nonce",
+          .example = "adit search -a erc918 --input HEX --target HEX --start 0 --count 10000000",
+          .flags = {{Required(AlgorithmFlag(options->algorithm)),
+                     Required({"--input", "HEX", "The whole input; its nonce is replaced", Into(options->input)}),
+                     Required({"--target", "HEX", "As wide as the hash", Into(options->target)}),
+                     Required({"--start", "N", "The first nonce", Into(options->range.start, any_nonce)}),
+                     Required({"--count", "N", "How many nonces", Into(options->range.count, any_nonce)})},
+                    DeviceFlags(options->devices)},
+          .run = [options] { return Run(*options); }};
+}
+
+}  // namespace adit::cli

@@ -1,0 +1,15 @@
+find_package(GTest CONFIG REQUIRED)
+find_library(GCRYPT_LIBRARY gcrypt REQUIRED)
+include(GoogleTest)
+
+# One program for the files FOLDER/*.cpp. Tests run in the project's root, and read tests/vectors from there.
+function(adit_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE GTest::gmock_main ${ARGN})
+  target_compile_options(${folder}_test PRIVATE -O0) # a third of the build time; what is slow lies in the libraries
+  gtest_discover_tests(${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+adit_tests(kernels adit_search hwy::hwy nlohmann_json::nlohmann_json OpenSSL::Crypto ${GCRYPT_LIBRARY})
