@@ -94,15 +94,16 @@ Status Run(const Options& options) {
 
 Command Bench() {
   const auto options = std::make_shared<Options>();
-  return {.name = "bench",
-          .summary = "Measure each algorithm on each device, checking every hit against the reference",
-          .example = "adit bench -a erc918 -d 0 --seconds 10",
-          .flags = {{AlgorithmFlag(options->algorithm),
-                     {"--seconds", "S", "How long each measurement takes (default 3)", Into(options->duration, Duration)},
-                     Switch("--every-kernel", "Measure every kernel, not only the fastest", options->every_kernel),
-                     Switch("--json", "Print JSON", options->json)},
-                    DeviceFlags(options->devices)},
-          .run = [options] { return Run(*options); }};
+  return {
+      .name = "bench",
+      .summary = "Measure each algorithm on each device, checking every hit against the reference",
+      .example = "adit bench -a erc918 -d 0 --seconds 10",
+      .flags = {{AlgorithmFlag(options->algorithm),
+                 {"--seconds", "S", "How long each measurement takes (default 3)", Into(options->duration, Duration)},
+                 Switch("--every-kernel", "Measure every kernel, not only the fastest", options->every_kernel),
+                 Switch("--json", "Print JSON", options->json)},
+                DeviceFlags(options->devices)},
+      .run = [options] { return Run(*options); }};
 }
 
 }  // namespace adit::cli

@@ -21,9 +21,12 @@ bool IsDefault(const Inventory& inventory, const Device& device) {
 void PrintJson(const Inventory& inventory) {
   nlohmann::ordered_json devices = nlohmann::ordered_json::array();
   for (const Device& device : inventory.devices) {
-    nlohmann::ordered_json entry = {{"id", device.id},   {"backend", NameOf(device.backend)},
-                                    {"gpu", device.is_gpu}, {"model", Printable(device.model)},
-                                    {"uuid", device.uuid}, {"pci", device.pci},
+    nlohmann::ordered_json entry = {{"id", device.id},
+                                    {"backend", NameOf(device.backend)},
+                                    {"gpu", device.is_gpu},
+                                    {"model", Printable(device.model)},
+                                    {"uuid", device.uuid},
+                                    {"pci", device.pci},
                                     {"default", IsDefault(inventory, device)}};
     if (device.backend == Backend::kOpenCl) entry["opencl_platform"] = device.platform;
     if (device.backend == Backend::kCpu) entry["threads"] = device.threads;
@@ -38,7 +41,8 @@ void PrintTable(const Inventory& inventory) {
     std::string backend(NameOf(device.backend));
     if (device.backend == Backend::kOpenCl) backend += fmt::format(", platform {}", device.platform);
     if (device.backend == Backend::kCpu) backend += fmt::format(", {} threads", device.threads);
-    rows.push_back({device.id, backend, IsDefault(inventory, device) ? "yes" : "", device.model, device.pci, device.uuid});
+    rows.push_back(
+        {device.id, backend, IsDefault(inventory, device) ? "yes" : "", device.model, device.pci, device.uuid});
   }
   fmt::print("{}", FormatTable(rows));
   for (const std::string& note : inventory.notes) fmt::print("{}\n", Printable(note));

@@ -11,6 +11,9 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>) # false alarms inside std::string: GCC's bug 105651
+endif()
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${ADIT_WERROR})
 
 # Includes name their file from the root, as in "common/bytes.h". Generated headers mirror that in the build folder.

@@ -15,7 +15,9 @@ ADIT_FOR_EACH_ALGORITHM(ADIT_DECLARE)
 #ifdef ADIT_HAS_CUDA
 #define ADIT_CUDA_KERNELS(name) name::CudaKernels()
 #else
-#define ADIT_CUDA_KERNELS(name) {}
+#define ADIT_CUDA_KERNELS(name) \
+  {                             \
+  }
 #endif
 
 KernelSet KernelsFor(std::string_view algorithm) {

@@ -24,8 +24,7 @@ const Algorithm& Definition() {
           // minted by 0xBitcoin's contract on a local chain
           {"685005eb5783023cd124099ab05e4c7e15925a41c5775b3bf8aa87e3f4444d2bf39fd6e51aad88f6f4ce6ab8827279cfffb92266"
            "70997970c51812dc3a010c7d01b50e0d17dc79c8d06c2e0000000000bbf8d469",
-           static_cast<std::size_t>(Layout::kKing),
-           "0000009e69150a7d06131ba61131148efeaaaf9a2af9fad4d673cce74678b41b"},
+           static_cast<std::size_t>(Layout::kKing), "0000009e69150a7d06131ba61131148efeaaaf9a2af9fad4d673cce74678b41b"},
       }};
   return algorithm;
 }

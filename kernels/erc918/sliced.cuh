@@ -25,14 +25,10 @@ ADIT_DEVICE Lane<2> Slice(std::uint64_t value) {
 // This thread's part of the numbers 0 to 31.
 ADIT_DEVICE Lane<2> CountTo32() {
   switch (cuda::WarpThread()) {
-    case 0:
-      return {0xaaaaaaaa, 0xcccccccc};
-    case 1:
-      return {0xf0f0f0f0, 0xff00ff00};
-    case 2:
-      return {0xffff0000, 0};
-    default:
-      return {0, 0};
+    case 0: return {0xaaaaaaaa, 0xcccccccc};
+    case 1: return {0xf0f0f0f0, 0xff00ff00};
+    case 2: return {0xffff0000, 0};
+    default: return {0, 0};
   }
 }
 
@@ -75,7 +71,8 @@ __global__ void __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
   const auto iota = [&](Lane<2> lane, int round) { return Xor(lane, constants.iota[round][thread].lane); };
 
   // A digest can pass the filter only if it has the filter's leading zeros. That test is cheap in sliced form.
-  const std::uint64_t leading_zeros = launch.filter == 0 ? ~0ULL : ~(~0ULL >> __clzll(static_cast<long long>(launch.filter)));
+  const std::uint64_t leading_zeros =
+      launch.filter == 0 ? ~0ULL : ~(~0ULL >> __clzll(static_cast<long long>(launch.filter)));
   const Lane<2> must_be_zero = Slice(cuda::SwapBytes(leading_zeros));
   const Lane<2> count_to_32 = CountTo32();
 

@@ -18,7 +18,9 @@ Searcher::Searcher(std::unique_ptr<Engine> engine, std::uint64_t launch_size) : 
   set_launch_size(launch_size);
 }
 
-void Searcher::set_launch_size(std::uint64_t size) { launch_size_ = std::clamp<std::uint64_t>(size, 1, kMaxLaunchSize); }
+void Searcher::set_launch_size(std::uint64_t size) {
+  launch_size_ = std::clamp<std::uint64_t>(size, 1, kMaxLaunchSize);
+}
 
 StatusOr<std::uint64_t> Searcher::Start(const Header& header, NonceRange range, std::uint64_t filter) {
   range.count = std::min({range.count, launch_size_, SizeThatFits(filter)});

@@ -77,7 +77,8 @@ class OpenClEngine final : public Engine {
     ADIT_TRY(Check(kernel_.setArg(1, LaunchArguments{range.start, range.count, filter}), "passing the range"));
     ADIT_TRY(Check(kernel_.setArg(2, slot.hits), "passing the hit list"));
     const std::size_t groups = (range.count - 1) / (group_size_ * description_.nonces_per_item) + 1;
-    ADIT_TRY(Check(queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, groups * group_size_, group_size_), "launching"));
+    ADIT_TRY(
+        Check(queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, groups * group_size_, group_size_), "launching"));
     ADIT_TRY(Check(queue_.enqueueReadBuffer(slot.hits, CL_FALSE, 0, sizeof(Hits), slot.copy, nullptr, &slot.ended),
                    "reading hits"));
     return Check(queue_.flush(), "flushing the queue");

@@ -24,9 +24,9 @@ Bytes Sha256(ByteView bytes) {
 }
 
 std::optional<fs::path> CacheFile(const cl::Device& device, const std::string& source, const std::string& options) {
-  const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", device.getInfo<CL_DEVICE_NAME>(),
-                                      device.getInfo<CL_DEVICE_VERSION>(), device.getInfo<CL_DRIVER_VERSION>(), options,
-                                      source);
+  const std::string key =
+      fmt::format("{}\n{}\n{}\n{}\n{}", device.getInfo<CL_DEVICE_NAME>(), device.getInfo<CL_DEVICE_VERSION>(),
+                  device.getInfo<CL_DRIVER_VERSION>(), options, source);
   const fs::path name = fs::path("adit/opencl") / ToHex(Sha256(Bytes(key.begin(), key.end())));
   if (const char* cache = secure_getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/') return cache / name;
   if (const char* home = secure_getenv("HOME"); home != nullptr && *home == '/') return home / (".cache" / name);
