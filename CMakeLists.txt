@@ -13,6 +13,7 @@ include(cmake/Cuda.cmake)
 add_subdirectory(common)
 add_subdirectory(kernels)
 add_subdirectory(cli)
+add_subdirectory(benchmarks)
 
 if(ADIT_TESTS)
   enable_testing()

@@ -1,0 +1,1 @@
+# Programs that give the figures of docs/performance.md.
