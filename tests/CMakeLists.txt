@@ -12,4 +12,4 @@ function(adit_tests folder)
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 endfunction()
 
-adit_tests(kernels adit_search hwy::hwy nlohmann_json::nlohmann_json OpenSSL::Crypto ${GCRYPT_LIBRARY})
+include(kernels.cmake)
