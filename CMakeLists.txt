@@ -12,6 +12,8 @@ include(cmake/Cuda.cmake)
 # Each folder links only to those before it: see docs/architecture.md.
 add_subdirectory(common)
 add_subdirectory(kernels)
+add_subdirectory(io)
+add_subdirectory(proto)
 add_subdirectory(cli)
 add_subdirectory(benchmarks)
 

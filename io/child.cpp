@@ -1,0 +1,82 @@
+#include "io/child.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+#include <thread>
+
+namespace adit {
+namespace {
+
+constexpr int kParentDescriptor = 3;
+
+Status CannotStart() { return Failure("cannot start a process: {}", std::generic_category().message(errno)); }
+
+}  // namespace
+
+PacketSocket PacketSocket::ToParent() { return PacketSocket(kParentDescriptor); }
+
+bool PacketSocket::Send(std::string_view packet) const {
+  return TEMP_FAILURE_RETRY(send(descriptor_, packet.data(), packet.size(), MSG_NOSIGNAL)) >= 0;
+}
+
+std::optional<std::string> PacketSocket::Receive() const {
+  thread_local std::string buffer(kMaxPacketBytes, 0);
+  const ssize_t size = TEMP_FAILURE_RETRY(recv(descriptor_, buffer.data(), buffer.size(), 0));
+  if (size > 0) return buffer.substr(0, size);
+  // A peer that ends with packets unread gives ECONNRESET once, ahead of its own last packets.
+  if (size < 0 && (errno == EAGAIN || errno == ECONNRESET)) return "";
+  return std::nullopt;
+}
+
+StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> arguments) {
+  std::vector<char*> argv = {program_invocation_name};
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data()) != 0) return CannotStart();
+  const pid_t parent = getpid();
+  const pid_t pid = fork();
+  if (pid == 0) {  // other threads may hold locks, so only system calls from here on
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(ends[1], kParentDescriptor);
+    closefrom(kParentDescriptor + 1);
+    if (getppid() == parent) execv("/proc/self/exe", argv.data());
+    _exit(127);
+  }
+  const Status status = pid < 0 ? CannotStart() : OkStatus();
+  close(ends[1]);
+  if (status.ok()) return std::make_unique<Child>(pid, PacketSocket(ends[0]));
+  close(ends[0]);
+  return status;
+}
+
+Child::~Child() {
+  close(socket_.descriptor());
+  Signal(SIGKILL);
+  Wait(1s);  // no longer: one that is stuck in a driver may never end
+}
+
+void Child::Signal(int signal) const {
+  if (!ending_) kill(pid_, signal);
+}
+
+std::optional<std::string> Child::Wait(Seconds patience) {
+  for (const Instant deadline = Now() + patience; !ending_; std::this_thread::sleep_for(1ms)) {
+    if (int status = 0; waitpid(pid_, &status, WNOHANG) != 0) {
+      return ending_ = WIFSIGNALED(status) ? fmt::format("was killed by signal {}", WTERMSIG(status))
+                                           : fmt::format("exited with status {}", WEXITSTATUS(status));
+    }
+    if (Now() >= deadline) break;
+  }
+  return ending_;
+}
+
+}  // namespace adit

@@ -1,0 +1,172 @@
+#include "io/curl_network.h"
+
+#include <array>
+#include <list>
+#include <utility>
+
+#include "common/version.h"
+#include "io/curl_driver.h"
+
+namespace adit {
+namespace {
+
+long Milliseconds(Seconds time) { return std::chrono::ceil<std::chrono::milliseconds>(time).count(); }
+
+// What libcurl writes to during one transfer.
+struct Received {
+  std::array<char, CURL_ERROR_SIZE> error{};
+  std::string body;
+  std::size_t max_bytes = 0;
+
+  static std::size_t Append(char* data, std::size_t /*one*/, std::size_t size, void* received) {
+    auto& self = *static_cast<Received*>(received);
+    if (self.body.size() + size > self.max_bytes) return 0;
+    self.body.append(data, size);
+    return size;
+  }
+};
+
+class CurlNetwork final : public Network {
+ public:
+  CurlNetwork(EventLoop& loop, Route route) : loop_(loop), route_(std::move(route)), driver_(loop) {}
+
+  Instant Now() const override { return adit::Now(); }
+
+  void After(Seconds delay, std::function<void()> task) override {
+    const auto timer = timers_.emplace(timers_.end());
+    *timer = loop_.After(delay, [this, timer, task = std::move(task)] {
+      timers_.erase(timer);
+      task();
+    });
+  }
+
+  void Post(const HttpRequest& request, std::function<void(const StatusOr<HttpReply>&)> on_reply) override {
+    const auto received = std::make_shared<Received>(Received{.max_bytes = request.max_reply_bytes});
+    CurlHandle handle = NewHandle(route_.url.ToString(), *received);
+    CURL* const curl = handle.get();
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, fmt::format("adit/{}", kVersion).c_str());
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());
+    curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, request.body.c_str());
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, Milliseconds(route_.timeout));
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, static_cast<long>(request.at_most_once));
+    curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, static_cast<long>(request.at_most_once));
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Received::Append);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, received.get());
+    driver_.Start(std::move(handle), [this, curl, received, on_reply = std::move(on_reply)](CURLcode code) {
+      long status = 0;
+      curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+      driver_.Forget(curl);
+      if (code != CURLE_OK) return on_reply(Explain(code, *received));
+      on_reply(HttpReply{static_cast<int>(status), std::move(received->body)});
+    });
+  }
+
+  void Connect(LineHandlers handlers) override {
+    lines_ = std::move(handlers);
+    const auto received = std::make_shared<Received>();
+    CurlHandle handle = NewHandle("http://" + route_.url.address.ToString(), *received);
+    CURL* const curl = handle.get();
+    curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
+    driver_.Start(std::move(handle), [this, curl, received](CURLcode code) {
+      if (code != CURLE_OK) return lines_.on_close(Explain(code, *received));
+      connection_ = curl;
+      curl_easy_getinfo(curl, CURLINFO_ACTIVESOCKET, &socket_);
+      readable_ = loop_.WhileReadable(socket_, [this] { Read(); });
+      lines_.on_open();
+    });
+  }
+
+  void Send(std::string_view line) override {
+    if (connection_ == nullptr) return;
+    unsent_.append(line).push_back('\n');
+    Write();
+  }
+
+ private:
+  CurlHandle NewHandle(const std::string& url, Received& received) const {
+    CurlHandle handle(curl_easy_init(), curl_easy_cleanup);
+    CURL* const curl = handle.get();
+    curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, received.error.data());
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");  // not the environment's
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, Milliseconds(route_.timeout));
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);  // or giving up on a DNS lookup waits for it, on the loop
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, 10L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPINTVL, 2L);
+    return handle;
+  }
+
+  // The same cause gives the same words, so that a repeat can be told from news: libcurl's own hold timings.
+  Status Explain(CURLcode code, const Received& received) const {
+    switch (code) {
+      case CURLE_COULDNT_RESOLVE_HOST:
+        return Failure("its name is not in DNS, or DNS is down");
+      case CURLE_COULDNT_CONNECT:
+        return Failure("it cannot be reached, or refuses the connection");
+      case CURLE_OPERATION_TIMEDOUT:
+        return Failure("no answer within {:g} s", route_.timeout.count());
+      case CURLE_WRITE_ERROR:
+        return Failure("it sent a reply of over {} bytes", received.max_bytes);
+      default:
+        return Failure("{}", received.error.front() != 0 ? received.error.data() : curl_easy_strerror(code));
+    }
+  }
+
+  // One buffer a turn, so that a flood cannot hold the loop. It takes a whole TLS record, so none is left half read.
+  void Read() {
+    std::array<char, 64 << 10> buffer;
+    std::size_t size = 0;
+    const CURLcode code = curl_easy_recv(connection_, buffer.data(), buffer.size(), &size);
+    if (code == CURLE_AGAIN) return;
+    if (code != CURLE_OK || size == 0) return Close(Failure("it closed the connection"));
+    for (std::string_view rest(buffer.data(), size); connection_ != nullptr;) {
+      const std::size_t end = rest.find('\n');
+      line_ += rest.substr(0, end);
+      if (line_.size() > kMaxLineBytes) return Close(Failure("it sent a line of over {} bytes", kMaxLineBytes));
+      if (end == std::string_view::npos) return;
+      rest.remove_prefix(end + 1);
+      lines_.on_line(std::exchange(line_, {}));
+    }
+  }
+
+  void Write() {
+    std::size_t sent = 0;
+    const CURLcode code = curl_easy_send(connection_, unsent_.data(), unsent_.size(), &sent);
+    if (code != CURLE_OK && code != CURLE_AGAIN) return Close(Failure("it closed the connection"));
+    unsent_.erase(0, sent);
+    if (unsent_.size() > kMaxUnsentBytes) return Close(Failure("it has stopped reading"));
+    writable_ = unsent_.empty() ? nullptr : loop_.WhileWritable(socket_, [this] { Write(); });
+  }
+
+  void Close(const Status& why) {
+    readable_ = writable_ = nullptr;
+    driver_.Forget(std::exchange(connection_, nullptr));
+    After(0s, [this, why] { lines_.on_close(why); });
+  }
+
+  EventLoop& loop_;
+  const Route route_;
+  // An empty Expect spares a large request the wait for "100 Continue".
+  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{
+      curl_slist_append(curl_slist_append(nullptr, "Content-Type: application/json"), "Expect:"), curl_slist_free_all};
+  CurlDriver driver_;
+  std::list<Subscription> timers_;
+
+  LineHandlers lines_;
+  CURL* connection_ = nullptr;
+  curl_socket_t socket_ = CURL_SOCKET_BAD;
+  Subscription readable_;
+  Subscription writable_;
+  std::string line_;  // the start of one
+  std::string unsent_;
+};
+
+}  // namespace
+
+OpenNetwork RealNetwork(EventLoop& loop) {
+  return [&loop](const Route& route) { return std::make_unique<CurlNetwork>(loop, route); };
+}
+
+}  // namespace adit

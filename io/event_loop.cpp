@@ -1,0 +1,120 @@
+#include "io/event_loop.h"
+
+#include <fcntl.h>
+
+#include <asio/io_context.hpp>
+#include <asio/posix/stream_descriptor.hpp>
+#include <asio/post.hpp>
+#include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
+#include <asio/thread_pool.hpp>
+#include <atomic>
+#include <future>
+#include <optional>
+
+namespace adit {
+namespace {
+
+struct Timer {
+  asio::steady_timer timer;
+  Task task;
+  std::optional<Seconds> period;
+};
+
+void Arm(const std::shared_ptr<Timer>& timer, Seconds delay) {
+  timer->timer.expires_after(std::chrono::ceil<std::chrono::nanoseconds>(delay));
+  timer->timer.async_wait([weak = std::weak_ptr(timer)](std::error_code /*only when dropped*/) {
+    const std::shared_ptr<Timer> alive = weak.lock();
+    if (!alive) return;
+    if (alive->period) Arm(alive, *alive->period);
+    alive->task();
+  });
+}
+
+struct Watch {
+  asio::posix::stream_descriptor descriptor;
+  asio::posix::descriptor_base::wait_type readiness;
+  Task task;
+};
+
+void Arm(const std::shared_ptr<Watch>& watch) {
+  watch->descriptor.async_wait(watch->readiness, [weak = std::weak_ptr(watch)](std::error_code error) {
+    const std::shared_ptr<Watch> alive = weak.lock();
+    if (!alive || error) return;
+    alive->task();
+    Arm(alive);
+  });
+}
+
+// Each watch has a duplicate of the descriptor, so that it and the owner may close theirs in any order.
+Subscription StartWatch(asio::io_context& context, int descriptor, asio::posix::descriptor_base::wait_type readiness,
+                        Task task) {
+  auto watch = std::make_shared<Watch>(Watch{asio::posix::stream_descriptor(context), readiness, std::move(task)});
+  std::error_code out_of_descriptors;  // the watch stays silent then, and its owner times out
+  // NOLINTNEXTLINE(bugprone-unused-return-value): it is the same error
+  watch->descriptor.assign(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), out_of_descriptors);
+  Arm(watch);
+  return watch;
+}
+
+}  // namespace
+
+struct EventLoop::State {
+  asio::io_context context{1};
+  asio::signal_set signals{context, SIGINT, SIGTERM};
+  std::optional<asio::thread_pool> background;
+  std::atomic<bool> ended = false;
+};
+
+EventLoop::EventLoop() : state_(std::make_unique<State>()) {
+  state_->signals.async_wait([this](std::error_code /*error*/, int /*signal*/) { Stop(); });
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));  // a peer that has gone is an error of the write
+}
+
+EventLoop::~EventLoop() = default;
+
+void EventLoop::Run() {
+  state_->context.run();
+  state_->ended = true;
+}
+
+void EventLoop::Stop() { state_->context.stop(); }
+
+Subscription EventLoop::After(Seconds delay, Task task) {
+  auto timer = std::make_shared<Timer>(Timer{asio::steady_timer(state_->context), std::move(task), std::nullopt});
+  Arm(timer, delay);
+  return timer;
+}
+
+Subscription EventLoop::Every(Seconds period, Task task) {
+  auto timer = std::make_shared<Timer>(Timer{asio::steady_timer(state_->context), std::move(task), period});
+  Arm(timer, period);
+  return timer;
+}
+
+Subscription EventLoop::WhileReadable(int descriptor, Task task) {
+  return StartWatch(state_->context, descriptor, asio::posix::descriptor_base::wait_read, std::move(task));
+}
+
+Subscription EventLoop::WhileWritable(int descriptor, Task task) {
+  return StartWatch(state_->context, descriptor, asio::posix::descriptor_base::wait_write, std::move(task));
+}
+
+void EventLoop::InBackground(std::function<Task()> work) {
+  if (!state_->background) state_->background.emplace(std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));
+  asio::post(*state_->background, [&context = state_->context, work = std::move(work)] { asio::post(context, work()); });
+}
+
+void EventLoop::Post(Task task) { asio::post(state_->context, std::move(task)); }
+
+bool EventLoop::Ask(const Task& task) {
+  const auto packaged = std::make_shared<std::packaged_task<void()>>(task);
+  const std::future<void> done = packaged->get_future();
+  Post([packaged] { (*packaged)(); });
+  while (done.wait_for(50ms) != std::future_status::ready) {
+    if (state_->ended) return false;
+  }
+  return true;
+}
+
+}  // namespace adit

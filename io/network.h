@@ -1,0 +1,61 @@
+// Time and the network, as protocol code sees them. Tests pass in a fake, and so need no socket and no sleep.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/address.h"
+#include "common/clock.h"
+#include "common/status.h"
+
+namespace adit {
+
+inline constexpr std::size_t kMaxLineBytes = 256 << 10;
+inline constexpr std::size_t kMaxUnsentBytes = 4 << 20;
+
+// How to reach one server.
+struct Route {
+  Url url;
+  Seconds timeout = 10s;  // for a connection, and for a reply
+};
+
+struct HttpRequest {
+  std::string body;  // JSON
+  std::size_t max_reply_bytes = 1 << 20;
+  // A request on a kept connection is sent again if that connection turns out dead. This forbids it.
+  bool at_most_once = false;
+};
+
+struct HttpReply {
+  int status = 0;
+  std::string body;
+};
+
+struct LineHandlers {
+  std::function<void()> on_open;
+  std::function<void(std::string_view line)> on_line;
+  std::function<void(const Status& why)> on_close;  // also if it never opened
+};
+
+// Callbacks never run inside the call that was given them, and must not destroy their Network. Destroying it ends
+// all that it began, without a callback.
+class Network {
+ public:
+  virtual ~Network() = default;
+
+  virtual Instant Now() const = 0;
+  virtual void After(Seconds delay, std::function<void()> task) = 0;
+
+  virtual void Post(const HttpRequest& request, std::function<void(const StatusOr<HttpReply>&)> on_reply) = 0;
+
+  // One connection that carries lines of text.
+  virtual void Connect(LineHandlers handlers) = 0;
+  virtual void Send(std::string_view line) = 0;
+};
+
+using OpenNetwork = std::function<std::unique_ptr<Network>(const Route& route)>;
+
+}  // namespace adit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <thread>
+#include <unordered_map>
+
+#include "io/event_loop.h"
+
+namespace grpc {
+class CompletionQueue;
+}
+
+namespace adit {
+
+// Brings the ends of gRPC's operations onto the event loop. Its callback API would be shorter, but in gRPC 1.51 the
+// threads behind it sleep for 100 ms after each idle second, and a job that comes then would wait for them.
+//
+// Destroy it after the loop has ended and every call has been cancelled.
+class Completions {
+ public:
+  using Handler = std::function<void(bool ok)>;
+
+  Completions(EventLoop& loop, std::unique_ptr<grpc::CompletionQueue> queue);
+  ~Completions();
+  Completions(const Completions&) = delete;
+  Completions& operator=(const Completions&) = delete;
+
+  grpc::CompletionQueue* queue() const { return queue_.get(); }
+
+  // The tag for one operation. The handler is kept until then, and should own what the operation points to.
+  void* Tag(Handler handler);
+
+ private:
+  std::unique_ptr<grpc::CompletionQueue> queue_;
+  std::unordered_map<void*, std::unique_ptr<Handler>> handlers_;
+  std::thread poller_;
+};
+
+}  // namespace adit

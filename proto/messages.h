@@ -1,0 +1,27 @@
+// The rules of farm.proto that both of its ends need.
+#pragma once
+
+#include <optional>
+
+#include "adit/v1/farm.pb.h"
+#include "common/position.h"
+#include "common/uint256.h"
+
+namespace adit {
+
+inline constexpr std::uint32_t kProtocolVersion = 1;
+inline constexpr int kMaxMessageBytes = 512 << 10;
+inline constexpr std::size_t kMaxNameBytes = 253;  // a host's, or a pod's
+inline constexpr int kMaxDevicesPerWorker = 64;
+inline constexpr std::size_t kMaxUnacknowledgedHits = 4096;
+
+v1::Position ToMessage(Position position);
+Position FromMessage(const v1::Position& position);
+Uint256 TargetOf(const v1::Lease& lease);
+
+bool ChangesJob(const v1::CoordinatorMessage& message);
+
+// Folds `next` into what a slow reader has yet to take, so that only the newest job waits for it.
+void Coalesce(std::optional<v1::CoordinatorMessage>& waiting, const v1::CoordinatorMessage& next);
+
+}  // namespace adit
