@@ -1,5 +1,6 @@
 add_library(adit_io STATIC
-  child.cpp curl_driver.cpp curl_network.cpp event_loop.cpp exposition.cpp http_server.cpp json.cpp listen.cpp)
+  child.cpp curl_driver.cpp curl_network.cpp event_loop.cpp exposition.cpp http_server.cpp json.cpp listen.cpp
+  probes.cpp)
 target_include_directories(adit_io SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_link_libraries(adit_io
   PUBLIC adit_common nlohmann_json::nlohmann_json prometheus-cpp::core

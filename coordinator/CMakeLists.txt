@@ -1,0 +1,18 @@
+# The pure parts, which tests drive with a fake clock and network.
+add_library(adit_farm STATIC
+  farm/allocator.cpp farm/dispatcher.cpp farm/farm.cpp farm/lease_book.cpp farm/meters.cpp farm/roster.cpp
+  farm/shares.cpp farm/snapshot.cpp)
+target_link_libraries(adit_farm PUBLIC adit_algorithms adit_messages PRIVATE spdlog::spdlog)
+
+# Each folder of upstream/ that has a definition.cpp is a protocol.
+file(GLOB_RECURSE upstream_sources CONFIGURE_DEPENDS upstream/*.cpp)
+add_library(adit_upstream STATIC ${upstream_sources})
+target_link_libraries(adit_upstream PUBLIC adit_algorithms adit_messages adit_io PRIVATE spdlog::spdlog)
+list(FILTER upstream_sources INCLUDE REGEX "/definition.cpp$")
+list(TRANSFORM upstream_sources REPLACE ".*/([^/]+)/definition.cpp$" " X(\\1)")
+string(JOIN "" protocols ${upstream_sources})
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/coordinator/upstream/registered.h
+     CONTENT "#pragma once\n#define ADIT_FOR_EACH_PROTOCOL(X)${protocols}\n")
+
+add_library(adit_coordinator STATIC coordinator.cpp metrics.cpp rpc/server.cpp)
+target_link_libraries(adit_coordinator PUBLIC adit_farm adit_upstream PRIVATE adit_rpc spdlog::spdlog)

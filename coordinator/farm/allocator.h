@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <string>
+
+#include "common/position.h"
+
+namespace adit {
+
+// Hands out the positions of each space once, from the bottom up. Nothing is ever given back: a range that a lost
+// worker held may have been searched.
+class Allocator {
+ public:
+  static constexpr std::size_t kMaxSpaces = 4096;  // past this, the one longest unused is forgotten
+
+  struct Wish {
+    Position least;
+    Position most;
+    std::size_t devices = 1;  // that share the space
+  };
+
+  // Goes on where this space was left.
+  void Enter(const std::string& space, Position size);
+
+  // Empty once the space is used up. Between the wish's bounds, a range is a small part of what remains, since a new
+  // job wastes the ranges that are open.
+  PositionRange Take(const Wish& wish);
+
+ private:
+  struct Cursor {
+    std::string space;
+    Position next = 0;
+  };
+
+  std::list<Cursor> cursors_;  // the current one first
+  Position size_ = 0;
+};
+
+}  // namespace adit

@@ -1,0 +1,104 @@
+#include "coordinator/farm/dispatcher.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "proto/messages.h"
+
+namespace adit {
+namespace {
+
+// Whatever a device claims, it is planned for within these.
+constexpr double kLeastRate = 1e3;
+constexpr double kMostRate = 1e12;
+
+}  // namespace
+
+void Dispatcher::Begin(Job job) {
+  if (job.voids_earlier) Void(job.session);
+  if (live_.size() == kMaxLiveJobs) live_.erase(live_.begin());
+  allocator_.Enter(job.space, job.work->size());
+
+  const Bytes encoded = job.work->Encode();
+  v1::Job& message = *announcement_.mutable_job();
+  message.set_run(run_);
+  message.set_id(job.id = ++newest_id_);
+  message.set_algorithm(std::string(job.work->algorithm().name));
+  message.set_encoded_template(encoded.data(), encoded.size());
+  live_[newest_id_] = std::make_shared<Job>(std::move(job));
+}
+
+void Dispatcher::Void(SessionId session) {
+  std::erase_if(live_, [session](const auto& entry) { return entry.second->session == session; });
+  if (current() == nullptr) announcement_ = Idle();
+}
+
+const Job* Dispatcher::current() const { return IsLive(newest_id_) ? live_.at(newest_id_).get() : nullptr; }
+
+void Dispatcher::Weigh(DeviceRecord& device, bool available) {
+  const bool able = available && announcement_.has_job() && device.report.algorithm() == announcement_.job().algorithm();
+  const auto tuned = static_cast<double>(device.report.tuned_hashes_per_second());
+  const double rate = std::clamp(std::max(tuned, device.meter.claimed_per_second()), kLeastRate, kMostRate);
+  capacity_ -= device.capacity;
+  able_devices_ -= device.capacity > 0 ? 1 : 0;
+  device.capacity = able ? std::round(rate) : 0;
+  capacity_ += device.capacity;
+  able_devices_ += able ? 1 : 0;
+}
+
+void Dispatcher::TopUp(WorkerRecord& worker, v1::CoordinatorMessage& message) {
+  const int hardening = Hardening();
+  for (std::uint32_t index = 0; DeviceRecord& device : worker.devices) {
+    while (device.capacity > 0 && !device.out_of_space && device.leases.held() < kLeasesHeld) {
+      Grant(device, index, hardening, message);
+    }
+    ++index;
+  }
+}
+
+int Dispatcher::Hardening() const {
+  const Job* job = current();
+  if (job == nullptr) return 0;
+  const double share_rate = capacity_ / ExpectedHashes(job->target);
+  int halvings = 0;
+  // Past the block's target, blocks would be thrown away.
+  while (std::ldexp(max_share_rate_, halvings) < share_rate && job->target >> (halvings + 1) >= job->block_target) {
+    ++halvings;
+  }
+  return halvings;
+}
+
+std::string Dispatcher::HardeningWarning() const {
+  const double factor = std::exp2(Hardening());
+  if (factor == 1) return "";
+  return fmt::format(
+      "the pool's difficulty would give over {:g} shares a second, so the farm mines at {:g} times that difficulty; a "
+      "pool that credits only its own pays for 1 hash in {:g}: ask it for more difficulty, or raise --max-share-rate",
+      max_share_rate_, factor, factor);
+}
+
+void Dispatcher::Grant(DeviceRecord& device, std::uint32_t index, int hardening, v1::CoordinatorMessage& message) {
+  const PositionRange range = allocator_.Take({.least = Position(device.capacity * kShortestLease.count()),
+                                               .most = Position(device.capacity * kLeaseTime.count()),
+                                               .devices = able_devices_});
+  device.out_of_space = range.empty();
+  if (range.empty()) return;
+  const std::shared_ptr<const Job>& job = live_.at(newest_id_);
+  device.leases.Add({++last_lease_id_, job, range, hardening});
+
+  const auto target = (job->target >> hardening).ToBigEndian();
+  v1::Lease& lease = *message.add_leases();
+  lease.set_id(last_lease_id_);
+  lease.set_device(index);
+  *lease.mutable_start() = ToMessage(range.start);
+  *lease.mutable_end() = ToMessage(range.end);
+  lease.set_target(target.data(), target.size());
+}
+
+v1::CoordinatorMessage Dispatcher::Idle() {
+  v1::CoordinatorMessage message;
+  message.mutable_idle();
+  return message;
+}
+
+}  // namespace adit

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "adit/v1/farm.pb.h"
+#include "coordinator/farm/allocator.h"
+#include "coordinator/farm/roster.h"
+#include "coordinator/job.h"
+
+namespace adit {
+
+// The way down: knows which jobs are live, and cuts the newest into leases.
+class Dispatcher {
+ public:
+  static constexpr std::size_t kMaxLiveJobs = 64;  // past this, the oldest is void
+  static constexpr std::size_t kLeasesHeld = 2;    // one to work on, one in hand
+  static constexpr Seconds kLeaseTime = 5s;
+  static constexpr Seconds kShortestLease = 100ms;
+
+  Dispatcher(std::uint64_t run, double max_share_rate) : run_(run), max_share_rate_(max_share_rate) {}
+
+  void Begin(Job job);
+  void Void(SessionId session);
+
+  std::uint64_t run() const { return run_; }
+  std::uint64_t newest_id() const { return newest_id_; }
+  bool IsLive(std::uint64_t job_id) const { return live_.contains(job_id); }
+  const Job* current() const;  // null while there is none
+
+  // Tells a worker the current job, or to idle.
+  const v1::CoordinatorMessage& announcement() const { return announcement_; }
+
+  // Keeps the device's part in the farm's capacity up to date.
+  void Weigh(DeviceRecord& device, bool available);
+  // Adds to `message` the leases that the worker's devices lack.
+  void TopUp(WorkerRecord& worker, v1::CoordinatorMessage& message);
+
+  // What hardening costs the operator; empty while there is none.
+  std::string HardeningWarning() const;
+
+ private:
+  static v1::CoordinatorMessage Idle();
+
+  // How often the current job's target is halved, so that the farm's shares do not flood the pool.
+  int Hardening() const;
+  void Grant(DeviceRecord& device, std::uint32_t index, int hardening, v1::CoordinatorMessage& message);
+
+  const std::uint64_t run_;
+  const double max_share_rate_;
+  std::map<std::uint64_t, std::shared_ptr<const Job>> live_;
+  std::uint64_t newest_id_ = 0;
+  v1::CoordinatorMessage announcement_ = Idle();
+  Allocator allocator_;
+  std::uint64_t last_lease_id_ = 0;
+  double capacity_ = 0;  // a sum of whole numbers, so it does not drift
+  std::size_t able_devices_ = 0;
+};
+
+}  // namespace adit

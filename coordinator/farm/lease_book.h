@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "common/position.h"
+#include "coordinator/job.h"
+
+namespace adit {
+
+struct Lease {
+  std::uint64_t id = 0;
+  std::shared_ptr<const Job> job;
+  PositionRange range;
+  int hardening = 0;
+};
+
+// The leases of one device from which hits may still come.
+class LeaseBook {
+ public:
+  static constexpr std::size_t kMaxLeases = 64;  // past this, the oldest is closed
+
+  void Add(Lease lease);
+  void CloseBefore(std::uint64_t id);
+
+  // Those that the device has yet to finish. A new job makes it drop them, though their last hits may be on the way.
+  std::size_t held() const;
+  void DropHeld();
+
+  // The lease in which a hit lies, or else the end of that hit. The pointer is good until the book changes.
+  std::variant<const Lease*, Outcome> Claim(std::uint64_t lease_id, Position position);
+
+ private:
+  struct Entry {
+    Lease lease;
+    Position unclaimed;  // hits come in ascending order, so one number finds every repeat
+    bool held = true;
+  };
+
+  std::vector<Entry> entries_;  // oldest first
+};
+
+}  // namespace adit

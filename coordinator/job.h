@@ -1,0 +1,77 @@
+// What passes between the upstreams and the farm: jobs go down, shares come up.
+#pragma once
+
+#include <any>
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/bytes.h"
+#include "common/position.h"
+#include "common/uint256.h"
+#include "kernels/algorithm.h"
+
+namespace adit {
+
+using SessionId = std::uint64_t;  // one connection to one pool; never used twice
+
+struct Job {
+  std::shared_ptr<const JobTemplate> work;
+  Uint256 target;        // of a share
+  Uint256 block_target;  // zero where the pool does not say
+  // Jobs that could give the same header must name the same space: they then share a cursor.
+  std::string space;
+  bool voids_earlier = true;  // those of the same session
+  std::any details;           // for the protocol, when it submits
+
+  SessionId session = 0;  // set by the upstreams
+  std::uint64_t id = 0;   // set by the farm
+};
+
+struct Share {
+  std::shared_ptr<const Job> job;
+  Position position;
+  int hardening = 0;  // it was mined to the job's target >> hardening
+  std::uint64_t worker = 0;
+  std::uint32_t device = 0;
+
+  // Filled in by Rehash.
+  Bytes input;
+  Uint256 digest;
+
+  const Algorithm& algorithm() const { return job->work->algorithm(); }
+  Uint256 target() const { return job->target >> hardening; }
+};
+
+// Computes the digest with the reference hash. Safe on any thread.
+inline Share Rehash(Share share) {
+  share.input = share.job->work->InputAt(share.position);
+  share.digest = share.algorithm().hash(share.input);
+  return share;
+}
+
+// Every hit that reaches the coordinator ends in exactly one of these.
+enum class Outcome : std::uint8_t {
+  kAccepted,
+  kRejected,   // by the pool, though we found it good
+  kStale,      // its job was void before the pool had it
+  kDuplicate,  // found before
+  kInvalid,    // outside its lease, or its hash misses the target
+  kUnknown,    // sent, and never answered
+};
+inline constexpr std::array<std::string_view, 6> kOutcomeNames = {"accepted",  "rejected", "stale",
+                                                                  "duplicate", "invalid",  "unknown"};
+
+class Tally {
+ public:
+  void Count(Outcome outcome) { ++counts_[static_cast<std::size_t>(outcome)]; }
+  std::uint64_t operator[](Outcome outcome) const { return counts_[static_cast<std::size_t>(outcome)]; }
+  const auto& counts() const { return counts_; }  // in the order of kOutcomeNames
+
+ private:
+  std::array<std::uint64_t, kOutcomeNames.size()> counts_{};
+};
+
+}  // namespace adit

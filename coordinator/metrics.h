@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "adit/v1/control.pb.h"
+
+namespace adit {
+
+// In Prometheus' text format.
+std::string RenderMetrics(const v1::FarmStatus& farm);
+
+}  // namespace adit

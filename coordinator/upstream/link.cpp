@@ -1,0 +1,54 @@
+#include "coordinator/upstream/link.h"
+
+#include <ranges>
+#include <utility>
+
+namespace adit {
+
+Link::Link(SessionId id, const Protocol& protocol, const UpstreamSettings& settings, const Pool& pool,
+           std::unique_ptr<Network> network, Random random, Handlers handlers)
+    : id_(id),
+      handlers_(std::move(handlers)),
+      network_(std::move(network)),
+      context_{.settings = settings,
+               .pool = pool,
+               .network = *network_,
+               .random = std::move(random),
+               .give_job = [this](Job job) { TakeJob(std::move(job)); },
+               .fail = [this](const Status& why) { Fail(why); }},
+      session_(protocol.open(context_)) {}
+
+void Link::Submit(const Share& share) {
+  if (unsettled_.size() >= kMaxUnsettledShares) {
+    return handlers_.on_outcome(share, Outcome::kStale, "too many shares are waiting for the pool");
+  }
+  unsettled_[++last_share_number_] = share;
+  session_->Submit(share, [this, number = last_share_number_](Outcome outcome, std::string_view reason) {
+    if (const auto settled = unsettled_.extract(number)) handlers_.on_outcome(settled.mapped(), outcome, reason);
+  });
+}
+
+void Link::End() {
+  ended_ = true;
+  for (const auto lost = std::exchange(unsettled_, {}); const Share& share : lost | std::views::values) {
+    handlers_.on_outcome(share, Outcome::kUnknown, "the connection ended first");
+  }
+}
+
+void Link::TakeJob(Job job) {
+  if (ended_) return;
+  if (++recent_jobs_ > kMaxJobsPerSecond) return Fail(Failure("it sent over {} jobs in a second", kMaxJobsPerSecond));
+  if (recent_jobs_ == 1) network_->After(1s, [this] { recent_jobs_ = 0; });
+  if (!job_) first_job_at_ = network_->Now();
+  job.session = id_;
+  job_ = std::move(job);
+  handlers_.on_job(*this);
+}
+
+void Link::Fail(const Status& why) {
+  if (ended_) return;
+  End();
+  handlers_.on_failure(*this, why);
+}
+
+}  // namespace adit

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "coordinator/upstream/protocol.h"
+
+namespace adit {
+
+// Holds a session to the promises that are the same for every protocol: it ends once, each of its shares has exactly
+// one outcome, and it can neither stall nor flood the farm.
+class Link {
+ public:
+  static constexpr std::size_t kMaxUnsettledShares = 8192;
+  static constexpr int kMaxJobsPerSecond = 200;
+
+  struct Handlers {
+    std::function<void(Link& link)> on_job;
+    std::function<void(Link& link, const Status& why)> on_failure;
+    std::function<void(const Share& share, Outcome outcome, std::string_view reason)> on_outcome;
+  };
+
+  Link(SessionId id, const Protocol& protocol, const UpstreamSettings& settings, const Pool& pool,
+       std::unique_ptr<Network> network, Random random, Handlers handlers);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  SessionId id() const { return id_; }
+  const std::optional<Job>& job() const { return job_; }  // the newest
+  Instant first_job_at() const { return first_job_at_; }
+  bool is_settled() const { return unsettled_.empty(); }
+  bool has_ended() const { return ended_; }
+
+  void Submit(const Share& share);
+  // Safe inside a handler, where destroying the link is not. Unanswered shares become unknown.
+  void End();
+
+ private:
+  void TakeJob(Job job);
+  void Fail(const Status& why);
+
+  const SessionId id_;
+  const Handlers handlers_;
+  const std::unique_ptr<Network> network_;
+  const Session::Context context_;
+  std::unique_ptr<Session> session_;
+
+  bool ended_ = false;
+  std::optional<Job> job_;
+  Instant first_job_at_;
+  int recent_jobs_ = 0;
+  std::uint64_t last_share_number_ = 0;
+  std::map<std::uint64_t, Share> unsettled_;
+};
+
+}  // namespace adit

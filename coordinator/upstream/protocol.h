@@ -1,0 +1,55 @@
+// What a folder beside this file must give, as `NAME::Definition()`, to bring work from a kind of server.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/random.h"
+#include "common/status.h"
+#include "coordinator/job.h"
+#include "coordinator/upstream/settings.h"
+#include "io/network.h"
+
+namespace adit {
+
+// Gives a share its outcome, and the server's reason if there is one.
+using Settle = std::function<void(Outcome outcome, std::string_view reason)>;
+
+// One connection to one server, from its login to its first failure. It is never reconnected: its jobs die with it.
+class Session {
+ public:
+  // All that a session may touch. It outlives the session.
+  struct Context {
+    const UpstreamSettings& settings;
+    const Pool& pool;
+    Network& network;
+    Random random;
+    std::function<void(Job job)> give_job;
+    // Ends the session; whatever it does after that is ignored. The words follow the server's name, as "it ...".
+    std::function<void(const Status& why)> fail;
+  };
+
+  virtual ~Session() = default;
+
+  // The share is of a live job of this session, and has been checked. Send it at most once.
+  virtual void Submit(const Share& share, Settle settle) = 0;
+};
+
+struct Protocol {
+  std::vector<std::string_view> algorithms;
+  std::vector<std::string_view> schemes;
+  bool is_usual = false;  // a bare HOST:PORT means this protocol's first scheme
+
+  // Finds what is wrong with the settings before any connection is made.
+  Status (*check)(const UpstreamSettings& settings, const Pool& pool) = nullptr;
+  // Calls nothing in the context but its network before it returns.
+  std::unique_ptr<Session> (*open)(const Session::Context& context) = nullptr;
+};
+
+// Gives a URL without a scheme the usual one.
+StatusOr<const Protocol*> FindProtocol(const Algorithm& algorithm, Url& url);
+
+}  // namespace adit

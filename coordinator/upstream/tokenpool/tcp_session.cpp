@@ -1,0 +1,68 @@
+#include "common/version.h"
+#include "coordinator/upstream/json_rpc.h"
+#include "coordinator/upstream/tokenpool/sessions.h"
+#include "coordinator/upstream/tokenpool/terms.h"
+
+namespace adit::tokenpool {
+namespace {
+
+class TcpSession final : public Session {
+ public:
+  explicit TcpSession(const Context& context)
+      : context_(context),
+        dealings_(context.pool.user, context.random),
+        rpc_(context, [this] { Subscribe(); }, std::bind_front(&TcpSession::OnRequest, this)) {}
+
+  void Submit(const Share& share, Settle settle) override {
+    if (!dealings_.IsCurrent(share)) return settle(Outcome::kStale, "the pool's terms have changed");
+    rpc_.Call("mining.submit", dealings_.Submission(share), [this, share, settle](const Json* reply) {
+      if (reply == nullptr) return settle(Outcome::kUnknown, "no reply");
+      const std::optional<RpcError> error = ErrorIn(*reply);
+      if (!error && Field(*reply, "result") == true) return settle(Outcome::kAccepted, "");
+      settle(dealings_.IsCurrent(share) ? Outcome::kRejected : Outcome::kStale,
+             error ? error->text : "it gives no reason");
+    });
+  }
+
+ private:
+  void Subscribe() {
+    rpc_.Call("mining.subscribe", {context_.pool.user, fmt::format("adit/{}", kVersion)}, [this](const Json* reply) {
+      if (reply == nullptr) return context_.fail(Failure("it does not answer the login"));
+      if (const auto error = ErrorIn(*reply); error || Field(*reply, "result") != true) {
+        return context_.fail(Failure("it refuses the login: {}", error ? error->text : "it gives no reason"));
+      }
+      subscribed_ = true;
+      Offer();
+      context_.network.After(context_.settings.timeout, [this] {
+        if (!dealings_.has_terms()) context_.fail(Failure("it sends no job"));
+      });
+    });
+  }
+
+  void OnRequest(const std::string& method, const Json& request) {
+    if (method != "mining.notify") return;
+    const Json& params = Field(request, "params");
+    const auto terms = Terms::Parse(Element(params, 0), Element(params, 3), Element(params, 1), Element(params, 2));
+    if (!terms.ok()) return context_.fail(terms.status());
+    latest_ = *terms;
+    Offer();
+  }
+
+  // A job may come before the login's reply, and counts only after it.
+  void Offer() {
+    if (!subscribed_ || !latest_) return;
+    if (std::optional<Job> job = dealings_.Update(*latest_)) context_.give_job(*std::move(job));
+  }
+
+  const Context& context_;
+  Dealings dealings_;
+  LineRpc rpc_;
+  bool subscribed_ = false;
+  std::optional<Terms> latest_;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> OpenTcp(const Session::Context& context) { return std::make_unique<TcpSession>(context); }
+
+}  // namespace adit::tokenpool

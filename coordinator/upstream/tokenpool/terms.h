@@ -1,0 +1,48 @@
+// What an ERC-918 pool asks for, and how a share is written for it. Both dialects share this.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/random.h"
+#include "coordinator/job.h"
+#include "io/json.h"
+#include "kernels/erc918/job_template.h"
+
+namespace adit::tokenpool {
+
+struct Terms {
+  erc918::Word challenge{};
+  erc918::Account pool_address{};
+  Uint256 target;
+  Uint256 difficulty;
+
+  // From the pool's own JSON values.
+  static StatusOr<Terms> Parse(const Json& challenge, const Json& pool_address, const Json& target,
+                               const Json& difficulty);
+
+  bool operator==(const Terms&) const = default;
+  bool SameWork(const Terms& other) const { return challenge == other.challenge && pool_address == other.pool_address; }
+};
+
+// Follows the pool's terms through one session.
+class Dealings {
+ public:
+  Dealings(std::string payout_address, const Random& random);
+
+  // A job, if the terms are new.
+  std::optional<Job> Update(const Terms& terms);
+  bool has_terms() const { return terms_.has_value(); }
+
+  // Whether the pool, as last heard, would take the share.
+  bool IsCurrent(const Share& share) const;
+  // The five parameters of a submission.
+  Json Submission(const Share& share) const;
+
+ private:
+  std::string payout_address_;
+  erc918::Word nonce_{};  // random, which keeps this session's search apart from every other
+  std::optional<Terms> terms_;
+};
+
+}  // namespace adit::tokenpool
