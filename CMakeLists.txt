@@ -14,6 +14,7 @@ add_subdirectory(common)
 add_subdirectory(kernels)
 add_subdirectory(io)
 add_subdirectory(proto)
+add_subdirectory(coordinator)
 add_subdirectory(cli)
 add_subdirectory(benchmarks)
 

@@ -1,0 +1,92 @@
+#include "worker/children.h"
+
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+
+#include "io/event_loop.h"
+#include "io/json.h"
+#include "kernels/runtime/inventory.h"
+#include "worker/device/miner.h"
+
+namespace adit {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, id, backend, is_gpu, model, uuid, pci, platform, ordinal, threads)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, devices, notes, pci_gpus)
+
+namespace {
+
+constexpr Seconds kProbeTime = 60s;  // a driver without persistence mode takes seconds for each card
+
+// Its first packet tells a child what to do.
+StatusOr<std::unique_ptr<Child>> Start(const char* command, const Json& orders) {
+  std::vector<std::string> arguments = {command};
+  if (spdlog::should_log(spdlog::level::debug)) arguments.emplace_back("--verbose");
+  ADIT_ASSIGN(std::unique_ptr<Child> child, Child::Start(arguments));
+  child->socket().Send(WriteJson(orders));
+  return child;
+}
+
+StatusOr<Json> Orders() {
+  static_cast<void>(std::signal(SIGINT, SIG_IGN));  // Ctrl-C reaches the whole family, and is the parent's to handle
+  const std::optional<std::string> packet = PacketSocket::ToParent().Receive();
+  if (!packet) return Invalid("only a worker runs this command: see `adit worker --help`");
+  return Json::parse(*packet);
+}
+
+}  // namespace
+
+StatusOr<std::vector<ChosenDevice>> ProbeDevices(const DeviceRequest& request) {
+  EventLoop loop;
+  ADIT_ASSIGN(const std::unique_ptr<Child> child, Start(kProbeCommand, request.backend == Backend::kCpu));
+  StatusOr<std::vector<ChosenDevice>> chosen = absl::CancelledError();
+  const Subscription answer = loop.WhileReadable(child->socket().descriptor(), [&] {
+    const std::optional<std::string> packet = child->socket().Receive();
+    if (packet == "") return;
+    chosen = packet ? SelectDevices(Json::parse(*packet), request)
+                    : Failure("a GPU driver crashed while listing its devices: reinstall it, or use --backend cpu");
+    loop.Stop();
+  });
+  const Subscription timeout = loop.After(kProbeTime, [&] {
+    chosen = Failure("a GPU driver did not list its devices within {:g} s: reboot the host", kProbeTime.count());
+    loop.Stop();
+  });
+  loop.Run();
+  return chosen;
+}
+
+Status RunProbeProcess() {
+  ADIT_ASSIGN(const Json cpu_only, Orders());
+  PacketSocket::ToParent().Send(WriteJson(cpu_only == true ? TakeInventory(Backend::kCpu) : TakeInventory()));
+  return OkStatus();
+}
+
+StatusOr<std::unique_ptr<Child>> StartDeviceProcess(const ChosenDevice& chosen) {
+  return Start(kDeviceCommand, {{"device", chosen.device}, {"intensity", chosen.intensity ? Json(*chosen.intensity) : Json()}});
+}
+
+Status RunDeviceProcess() {
+  ADIT_ASSIGN(const Json orders, Orders());
+  const Device device = orders["device"];
+  const std::optional<double> intensity =
+      orders["intensity"].is_null() ? std::nullopt : std::optional<double>(orders["intensity"].get<double>());
+  const PacketSocket parent = PacketSocket::ToParent();
+
+  Miner miner(
+      [&](const Algorithm& algorithm) -> StatusOr<TunedKernel> {
+        ADIT_ASSIGN(const std::vector<Variant> variants, VariantsFor(algorithm, device));
+        return TuneFastest(algorithm, variants, intensity);
+      },
+      [&](const v1::WorkerMessage& message) { parent.Send(message.SerializeAsString()); });
+  std::thread([&] {
+    v1::CoordinatorMessage message;
+    while (const std::optional<std::string> packet = parent.Receive()) {
+      if (message.ParseFromString(*packet)) miner.Tell(message);
+    }
+    std::_Exit(0);
+  }).detach();
+  miner.Run();
+  std::_Exit(1);  // it has reported its fault, and a broken driver might hang in its clean-up
+}
+
+}  // namespace adit

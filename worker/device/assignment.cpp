@@ -1,0 +1,63 @@
+#include "worker/device/assignment.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/text.h"
+#include "proto/messages.h"
+
+namespace adit {
+namespace {
+
+StatusOr<std::shared_ptr<const JobTemplate>> Decode(const v1::Job& job) {
+  const StatusOr<const Algorithm*> algorithm = FindAlgorithm(job.algorithm());
+  if (!algorithm.ok() || (*algorithm)->decode_template == nullptr) {
+    return Failure("this worker cannot mine '{}': upgrade it", Printable(job.algorithm(), 64));
+  }
+  return (*algorithm)->decode_template(Bytes(job.encoded_template().begin(), job.encoded_template().end()));
+}
+
+}  // namespace
+
+Status Assignment::Take(const v1::CoordinatorMessage& message) {
+  if (ChangesJob(message)) {
+    leases_.clear();
+    work_.reset();
+    variant_.reset();
+  }
+  if (message.has_job()) {
+    ADIT_ASSIGN(work_, Decode(message.job()));
+    if (std::exchange(run_, message.job().run()) != message.job().run()) last_lease_ = 0;
+    job_ = message.job().id();
+  }
+  for (const v1::Lease& lease : message.leases()) {
+    last_lease_ = lease.id();
+    const PositionRange range{FromMessage(lease.start()), std::min(FromMessage(lease.end()), work_ ? work_->size() : 0)};
+    if (!range.empty()) leases_.push_back({lease.id(), range, TargetOf(lease)});
+    if (leases_.size() > kMaxLeases) leases_.pop_front();
+  }
+  return OkStatus();
+}
+
+Stretch Assignment::Next() {
+  const Lease& lease = leases_.front();
+  const int nonce_bits = algorithm()->nonce_bits;
+  const std::uint64_t variant = VariantOf(lease.left.start, nonce_bits);
+  if (std::exchange(variant_, variant) != variant) header_ = work_->HeaderFor(variant);
+  const Position end = std::min(lease.left.end, MakePosition(variant + 1, 0, nonce_bits));
+  const Position count = std::min<Position>(end - lease.left.start, ~std::uint64_t{0});
+  return {.run = run_,
+          .job = job_,
+          .lease = lease.id,
+          .target = lease.target,
+          .start = lease.left.start,
+          .header = header_,
+          .nonces = {NonceOf(lease.left.start, nonce_bits), absl::Uint128Low64(count)}};
+}
+
+void Assignment::Advance(std::uint64_t count) {
+  leases_.front().left.start += count;
+  if (leases_.front().left.empty()) leases_.pop_front();
+}
+
+}  // namespace adit

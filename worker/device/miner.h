@@ -1,0 +1,55 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "adit/v1/farm.pb.h"
+#include "kernels/runtime/tuning.h"
+#include "worker/device/assignment.h"
+
+namespace adit {
+
+// Keeps one device hashing its leases, and says what it finds and does.
+class Miner {
+ public:
+  static constexpr Seconds kReportPeriod = 1s;
+
+  using Prepare = std::function<StatusOr<TunedKernel>(const Algorithm& algorithm)>;
+  using Send = std::function<void(const v1::WorkerMessage& message)>;  // may block, which holds the device back
+
+  Miner(Prepare prepare, Send send) : prepare_(std::move(prepare)), send_(std::move(send)) {}
+
+  // Returns only on a fault, which it has reported.
+  void Run();
+  // From another thread. A new job cuts short the launches under way.
+  void Tell(const v1::CoordinatorMessage& message);
+
+ private:
+  Status Step();
+  Status Feed();
+  Status Collect();
+  Status PrepareFor(const Algorithm& algorithm);
+  void Report(v1::Report::Activity activity, std::string fault = "");
+
+  const Prepare prepare_;
+  const Send send_;
+
+  // Launches start under the lock, so that none of an old job can slip in behind a cancellation.
+  std::mutex mutex_;
+  std::condition_variable told_;
+  std::optional<v1::CoordinatorMessage> news_;
+  TunedKernel kernel_;
+
+  const Algorithm* prepared_for_ = nullptr;
+  Assignment assignment_;
+  std::deque<Stretch> launches_;
+  std::uint64_t hashes_ = 0;
+  const Instant started_at_ = Now();
+  v1::Report reported_;
+  Instant reported_at_;
+};
+
+}  // namespace adit

@@ -1,0 +1,54 @@
+#include "worker/outbox.h"
+
+#include <utility>
+
+#include "proto/messages.h"
+
+namespace adit {
+
+Outbox::Outbox(v1::Hello hello) : hello_(std::move(hello)), reports_(hello_.devices_size()) {
+  for (std::uint32_t device = 0; v1::Report& report : reports_) report.set_device(device++);
+  Rewind();
+}
+
+bool Outbox::has_room() const { return hits_.size() + kMaxHitsAtOnce <= kMaxUnacknowledgedHits; }
+
+void Outbox::Add(std::uint32_t device, v1::WorkerMessage message) {
+  for (v1::Hit& hit : *message.mutable_hits()) {
+    hit.set_number(++last_numbered_);
+    hit.set_device(device);
+    hits_.push_back(std::move(hit));
+  }
+  for (v1::Report& report : *message.mutable_reports()) {
+    report.set_device(device);
+    reports_[device] = std::move(report);
+    report_is_due_[device] = true;
+  }
+}
+
+void Outbox::Acknowledge(std::uint64_t number) {
+  while (!hits_.empty() && hits_.front().number() <= number) hits_.pop_front();
+}
+
+void Outbox::Rewind() {
+  hello_is_due_ = true;
+  last_taken_ = 0;
+  report_is_due_.assign(reports_.size(), true);
+}
+
+// Every hit goes out no later than the report that closes its lease.
+std::optional<v1::WorkerMessage> Outbox::Take() {
+  v1::WorkerMessage message;
+  if (std::exchange(hello_is_due_, false)) *message.mutable_hello() = hello_;
+  for (const v1::Hit& hit : hits_) {
+    if (hit.number() > last_taken_) *message.add_hits() = hit;
+  }
+  last_taken_ = last_numbered_;
+  for (const v1::Report& report : reports_) {
+    if (report_is_due_[report.device()]) *message.add_reports() = report;
+  }
+  report_is_due_.assign(reports_.size(), false);
+  return message.ByteSizeLong() > 0 ? std::optional(std::move(message)) : std::nullopt;
+}
+
+}  // namespace adit

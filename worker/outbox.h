@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "adit/v1/farm.pb.h"
+
+namespace adit {
+
+// What a worker has to tell its coordinator. Hits stay until they are acknowledged; of reports, only the newest. Pure.
+class Outbox {
+ public:
+  static constexpr int kMaxHitsAtOnce = 1024;  // in one message from a device
+
+  explicit Outbox(v1::Hello hello);
+
+  bool has_room() const;  // for one more Add
+  void Add(std::uint32_t device, v1::WorkerMessage message);
+  void Acknowledge(std::uint64_t number);
+
+  // For a new stream: everything is to be said again.
+  void Rewind();
+  std::optional<v1::WorkerMessage> Take();
+
+  const v1::Hello& hello() const { return hello_; }
+  const std::vector<v1::Report>& reports() const { return reports_; }  // by device
+
+ private:
+  const v1::Hello hello_;
+  bool hello_is_due_ = true;
+  std::deque<v1::Hit> hits_;
+  std::uint64_t last_numbered_ = 0;
+  std::uint64_t last_taken_ = 0;
+  std::vector<v1::Report> reports_;
+  std::vector<bool> report_is_due_;
+};
+
+}  // namespace adit
