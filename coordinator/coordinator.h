@@ -38,7 +38,7 @@ class Coordinator final : Farm::Effects, Failover::Listener {
 
   Instant Now() const override { return adit::Now(); }
   void OnJob(const Job& job) override { farm_.OnJob(job, Now()); }
-  void OnSessionEnd(SessionId session) override { farm_.OnSessionEnd(session, Now()); }
+  void OnJobsVoid(SessionId session) override { farm_.OnJobsVoid(session, Now()); }
   void OnOutcome(const Share& share, Outcome outcome) override { farm_.OnOutcome(share, outcome); }
 
   Status Serve(const CoordinatorSettings& settings);

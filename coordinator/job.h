@@ -23,6 +23,7 @@ struct Job {
   Uint256 block_target;  // zero where the pool does not say
   // Jobs that could give the same header must name the same space: they then share a cursor.
   std::string space;
+  std::uint64_t first_variant = 0;  // the cursor skips ahead to this
   bool voids_earlier = true;  // those of the same session
   std::any details;           // for the protocol, when it submits
 

@@ -80,8 +80,12 @@ std::string TextOf(const Json& value) { return value.is_string() ? value.get<std
 
 std::optional<Uint256> NumberIn(const Json& value) { return Uint256::Parse(TextOf(value)); }
 
-std::optional<Bytes> BytesIn(const Json& value) {
+std::optional<Bytes> HexIn(const Json& value) {
   return value.is_string() ? FromHex(value.get_ref<const std::string&>()) : std::nullopt;
+}
+
+Status Malformed(std::string_view what, const Json& value) {
+  return Failure("it sent '{}' as its {}", Printable(TextOf(value), 100), what);
 }
 
 }  // namespace adit

@@ -31,15 +31,26 @@ std::string TextOf(const Json& value);
 // A number, a decimal string or a "0x" string; rounded down.
 std::optional<Uint256> NumberIn(const Json& value);
 // A string of hex digits, with or without "0x".
-std::optional<Bytes> BytesIn(const Json& value);
+std::optional<Bytes> HexIn(const Json& value);
 
 template <std::size_t Size>
 std::optional<std::array<std::uint8_t, Size>> BytesIn(const Json& value) {
-  const std::optional<Bytes> bytes = BytesIn(value);
+  const std::optional<Bytes> bytes = HexIn(value);
   if (!bytes || bytes->size() != Size) return std::nullopt;
   std::array<std::uint8_t, Size> fixed{};
   std::ranges::copy(*bytes, fixed.begin());
   return fixed;
+}
+
+// Blames a server for a value.
+Status Malformed(std::string_view what, const Json& value);
+
+// What one of the readers above gives, or else Malformed.
+template <class T>
+StatusOr<T> Need(std::optional<T> (*read)(const Json&), const Json& value, std::string_view what) {
+  std::optional<T> result = read(value);
+  if (!result) return Malformed(what, value);
+  return *std::move(result);
 }
 
 }  // namespace adit

@@ -4,22 +4,37 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "common/address.h"
+#include "common/bytes.h"
 #include "common/clock.h"
 #include "common/status.h"
+#include "common/version.h"
 
 namespace adit {
 
 inline constexpr std::size_t kMaxLineBytes = 256 << 10;
 inline constexpr std::size_t kMaxUnsentBytes = 4 << 20;
 
+inline std::string UserAgent() { return fmt::format("adit/{}", kVersion); }
+
 // How to reach one server.
 struct Route {
-  Url url;
+  struct Login {
+    std::string user;
+    std::string password;
+    std::string cookie_file;  // holds "user:password"; read for each request, since a node rewrites it at each start
+  };
+
+  Url url;                // "https" means TLS and "http" none, for lines too
   Seconds timeout = 10s;  // for a connection, and for a reply
+  std::optional<Url> proxy;
+  Bytes tls_fingerprint;        // SHA-256 of the one certificate to trust
+  std::string tls_authorities;  // a file, in place of the system's
+  Login login;                  // HTTP's
 };
 
 struct HttpRequest {
@@ -27,6 +42,7 @@ struct HttpRequest {
   std::size_t max_reply_bytes = 1 << 20;
   // A request on a kept connection is sent again if that connection turns out dead. This forbids it.
   bool at_most_once = false;
+  Seconds patience{};  // beyond the route's timeout, for a long poll
 };
 
 struct HttpReply {
@@ -47,6 +63,7 @@ class Network {
   virtual ~Network() = default;
 
   virtual Instant Now() const = 0;
+  virtual std::uint32_t UnixTime() const = 0;  // for block headers, and never for a timeout
   virtual void After(Seconds delay, std::function<void()> task) = 0;
 
   virtual void Post(const HttpRequest& request, std::function<void(const StatusOr<HttpReply>&)> on_reply) = 0;

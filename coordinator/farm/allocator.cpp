@@ -4,7 +4,7 @@
 
 namespace adit {
 
-void Allocator::Enter(const std::string& space, Position size) {
+void Allocator::Enter(const std::string& space, PositionRange range) {
   const auto known = std::ranges::find(cursors_, space, &Cursor::space);
   if (known == cursors_.end()) {
     cursors_.push_front({space});
@@ -12,14 +12,15 @@ void Allocator::Enter(const std::string& space, Position size) {
     cursors_.splice(cursors_.begin(), cursors_, known);
   }
   if (cursors_.size() > kMaxSpaces) cursors_.pop_back();
-  size_ = size;
+  cursors_.front().next = std::max(cursors_.front().next, range.start);
+  end_ = range.end;
 }
 
 PositionRange Allocator::Take(const Wish& wish) {
-  if (cursors_.empty() || cursors_.front().next >= size_) return {};
+  if (cursors_.empty() || cursors_.front().next >= end_) return {};
   const Position start = cursors_.front().next;
-  const Position remaining = size_ - start;
-  const Position small_part = remaining / 16 / std::max<std::size_t>(wish.devices, 1);
+  const Position remaining = end_ - start;
+  const Position small_part = remaining / 16 / std::max<std::end_t>(wish.devices, 1);
   const Position wanted = std::max({std::min(small_part, wish.most), wish.least, Position(1)});
   cursors_.front().next += std::min(wanted, remaining);
   return {start, cursors_.front().next};

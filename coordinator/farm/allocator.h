@@ -20,8 +20,8 @@ class Allocator {
     std::size_t devices = 1;  // that share the space
   };
 
-  // Goes on where this space was left.
-  void Enter(const std::string& space, Position size);
+  // Goes on where this space was left, but no lower than the range starts.
+  void Enter(const std::string& space, PositionRange range);
 
   // Empty once the space is used up. Between the wish's bounds, a range is a small part of what remains, since a new
   // job wastes the ranges that are open.
@@ -34,7 +34,7 @@ class Allocator {
   };
 
   std::list<Cursor> cursors_;  // the current one first
-  Position size_ = 0;
+  Position end_ = 0;
 };
 
 }  // namespace adit

@@ -20,7 +20,7 @@ void Farm::OnJob(Job job, Instant now) {
   Announce(now);
 }
 
-void Farm::OnSessionEnd(SessionId session, Instant now) {
+void Farm::OnJobsVoid(SessionId session, Instant now) {
   const bool had_job = has_job();
   dispatcher_.Void(session);
   if (had_job && !has_job()) Announce(now);

@@ -34,7 +34,7 @@ class Farm {
 
   // From the upstreams.
   void OnJob(Job job, Instant now);
-  void OnSessionEnd(SessionId session, Instant now);
+  void OnJobsVoid(SessionId session, Instant now);
   void OnOutcome(const Share& share, Outcome outcome);
 
   // From the workers.

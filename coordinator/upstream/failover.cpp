@@ -5,16 +5,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "common/text.h"
-
 namespace adit {
 
 StatusOr<std::unique_ptr<Failover>> Failover::Create(UpstreamSettings settings, OpenNetwork open_network, Random random,
                                                      Listener& listener) {
   std::unique_ptr<Failover> self(new Failover(std::move(settings), std::move(open_network), std::move(random), listener));
   for (Pool& pool : self->settings_.pools) {
-    ADIT_ASSIGN(const Protocol* protocol, FindProtocol(*self->settings_.algorithm, pool.url));
-    ADIT_TRY(protocol->check(self->settings_, pool));
+    ADIT_ASSIGN(const Protocol* protocol, ProtocolFor(self->settings_, pool));
     std::string name = pool.url.WithoutSecrets();
     if (std::ranges::count(self->candidates_, name, &Candidate::name) > 0) {
       name += fmt::format("#{}", self->candidates_.size() + 1);  // the same server, under another login
@@ -41,7 +38,7 @@ void Failover::Tick() {
     const Seconds waited = listener_.Now() - leaving.since;
     if (!leaving.link->has_ended() && waited > kLinger + (leaving.link->is_settled() ? 0s : settings_.timeout)) {
       leaving.link->End();
-      listener_.OnSessionEnd(leaving.link->id());
+      listener_.OnJobsVoid(leaving.link->id());
     }
     return leaving.link->has_ended();
   });
@@ -79,7 +76,8 @@ void Failover::Steer() {
   const bool content = active_ != nullptr && now >= active_->shunned_until;
   for (Candidate* candidate : std::span(ranking.begin(), best)) {
     const bool failed = !candidate->problem.empty();
-    const bool due = !failed || now >= candidate->failed_at + (content ? settings_.retry : candidate->wait);
+    const Seconds wait = content && !candidate->memory.redirect ? settings_.retry : candidate->wait;
+    const bool due = !failed || now >= candidate->failed_at + wait;
     if (candidate->link == nullptr && due) Connect(*candidate);
     if (!failed) break;  // the next is not troubled while this one may yet work
   }
@@ -103,11 +101,11 @@ bool Failover::IsReady(const Candidate& candidate, Instant now) const {
 void Failover::Connect(Candidate& candidate) {
   Link::Handlers handlers = {
       .on_job = [this, &candidate](Link& link) { OnJob(candidate, link); },
-      .on_failure = [this, &candidate](Link& link, const Status& why) { OnFailure(candidate, link, why); },
+      .on_failure = [this, &candidate](Link& link, const std::string& problem) { OnFailure(candidate, link, problem); },
       .on_outcome = [this, &candidate](const Share& share, Outcome outcome,
                                        std::string_view reason) { OnOutcome(candidate, share, outcome, reason); }};
   candidate.link = &links_.emplace_back(++last_session_, candidate.protocol, settings_, candidate.pool,
-                                        open_network_({candidate.pool.url, settings_.timeout}), random_, handlers);
+                                        candidate.memory, open_network_, random_, handlers);
 }
 
 void Failover::MineOn(Candidate& candidate) {
@@ -121,41 +119,47 @@ void Failover::Leave(Candidate& candidate) {
 }
 
 void Failover::OnJob(Candidate& candidate, const Link& link) {
+  if (!link.job()) {
+    if (active_ == &candidate && &link == candidate.link) active_ = nullptr;
+    return listener_.OnJobsVoid(link.id());
+  }
   if (&link != candidate.link) return;
   if (listener_.Now() >= candidate.shunned_until) candidate.problem.clear();
   if (&candidate == active_) return listener_.OnJob(*link.job());
   Steer();
 }
 
-void Failover::OnFailure(Candidate& candidate, const Link& link, const Status& why) {
+void Failover::OnFailure(Candidate& candidate, const Link& link, const std::string& problem) {
   if (&link == candidate.link) {
-    const std::string problem = Printable(Reason(why));
     if (problem != candidate.problem) spdlog::warn("{} has failed, and will be tried again: {}", candidate.name, problem);
     candidate.problem = problem;
     candidate.failed_at = listener_.Now();
     if (link.job() && candidate.failed_at - link.first_job_at() > settings_.retry) candidate.backoff.Reset();
     candidate.wait = candidate.backoff.Next();
+    if (const auto& redirect = candidate.memory.redirect) {
+      candidate.wait = std::clamp(redirect->wait, candidate.wait, settings_.retry);
+    }
     candidate.link = nullptr;
     if (&candidate == active_) active_ = nullptr;
     Steer();
   }
-  listener_.OnSessionEnd(link.id());  // last, so that a pool in waiting takes over without a gap
+  listener_.OnJobsVoid(link.id());  // last, so that a pool in waiting takes over without a gap
 }
 
 void Failover::OnOutcome(Candidate& candidate, const Share& share, Outcome outcome, std::string_view reason) {
   listener_.OnOutcome(share, outcome);
-  spdlog::debug("share {} by {}: {}", kOutcomeNames[static_cast<std::size_t>(outcome)], candidate.name,
-                Printable(reason));
+  spdlog::debug("share {} by {}: {}", kOutcomeNames[static_cast<std::size_t>(outcome)], candidate.name, reason);
   if (outcome == Outcome::kAccepted) {
     candidate.rejects_in_a_row = 0;
     candidate.backoff.Reset();
   }
-  if (outcome != Outcome::kRejected && outcome != Outcome::kDuplicate) return;
-  if (++candidate.rejects_in_a_row == 1) spdlog::warn("{} rejected a share: {}", candidate.name, Printable(reason));
+  const bool ignored = outcome == Outcome::kUnknown && candidate.link != nullptr && !candidate.link->has_ended();
+  if (outcome != Outcome::kRejected && outcome != Outcome::kDuplicate && !ignored) return;
+  if (++candidate.rejects_in_a_row == 1) spdlog::warn("{} did not take a share: {}", candidate.name, reason);
   if (candidate.rejects_in_a_row < kMaxRejectsInARow) return;
   // Ranked last for a while. The count stays, so on its return a single reject is enough.
   candidate.shunned_until = listener_.Now() + 10 * settings_.retry;
-  const std::string problem = fmt::format("it rejected {} shares in a row", kMaxRejectsInARow);
+  const std::string problem = fmt::format("it rejected or ignored {} shares in a row", kMaxRejectsInARow);
   if (std::exchange(candidate.problem, problem) != problem) spdlog::warn("{}: {}", candidate.name, problem);
 }
 

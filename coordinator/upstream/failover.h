@@ -23,7 +23,7 @@ class Failover {
     virtual ~Listener() = default;
     virtual Instant Now() const = 0;
     virtual void OnJob(const Job& job) = 0;
-    virtual void OnSessionEnd(SessionId session) = 0;
+    virtual void OnJobsVoid(SessionId session) = 0;
     virtual void OnOutcome(const Share& share, Outcome outcome) = 0;
   };
 
@@ -43,11 +43,12 @@ class Failover {
     std::string name;
     Backoff backoff;
     Link* link = nullptr;
+    PoolMemory memory;
 
     std::string problem;  // empty until it fails, and again once it gives a job
     Instant failed_at;
     Seconds wait{};
-    int rejects_in_a_row = 0;
+    int rejects_in_a_row = 0;  // a share that it ignores is one
     Instant shunned_until;
   };
   struct Leaving {
@@ -65,7 +66,7 @@ class Failover {
   void Leave(Candidate& candidate);
 
   void OnJob(Candidate& candidate, const Link& link);
-  void OnFailure(Candidate& candidate, const Link& link, const Status& why);
+  void OnFailure(Candidate& candidate, const Link& link, const std::string& problem);
   void OnOutcome(Candidate& candidate, const Share& share, Outcome outcome, std::string_view reason);
 
   UpstreamSettings settings_;

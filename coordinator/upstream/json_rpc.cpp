@@ -24,32 +24,42 @@ StatusOr<Json> BodyOf(const StatusOr<HttpReply>& reply) {
   return body;
 }
 
-LineRpc::LineRpc(const Session::Context& context, std::function<void()> on_open,
-                 std::function<void(const std::string& method, const Json& request)> on_request)
-    : context_(context), on_request_(std::move(on_request)) {
-  context.network.Connect({std::move(on_open), [this](std::string_view line) { Read(line); }, context.fail});
+void CallNode(Network& network, std::string_view method, Json params, OnResult on_result, HttpRequest options) {
+  options.body = WriteJson(Request(1, method, std::move(params)));
+  network.Post(options, [on_result = std::move(on_result)](const StatusOr<HttpReply>& reply) {
+    if (reply.ok() && reply->status == 401) {
+      return on_result(Failure("it refuses the login: give its RPC login with -u and -p, or with --rpc-cookie"));
+    }
+    StatusOr<Json> body = BodyOf(reply);
+    if (!body.ok()) return on_result(body);
+    if (const auto error = ErrorIn(*body)) return on_result(absl::FailedPreconditionError(error->text));
+    if (!body->contains("result")) return on_result(Failure("it does not answer as a node would"));
+    on_result(StatusOr<Json>(absl::in_place, std::move(body->at("result"))));
+  });
 }
 
-void LineRpc::Call(std::string_view method, Json params, OnReply on_reply) {
-  waiting_[++last_id_] = std::move(on_reply);
-  context_.network.Send(WriteJson(Request(last_id_, method, std::move(params))));
-  context_.network.After(context_.settings.timeout, [this, id = last_id_] {
-    if (const auto unanswered = waiting_.extract(id)) unanswered.mapped()(nullptr);
-  });
+LineRpc::LineRpc(const Session::Context& context, std::function<void()> on_open, OnRequest on_request)
+    : on_request_(std::move(on_request)),
+      conversation_(context, std::move(on_open), [this](const Json& message) { Read(message); }) {}
+
+void LineRpc::Call(std::string_view method, Json params, Conversation::OnReply on_reply) {
+  conversation_.Tell(Request(conversation_.Expect(std::move(on_reply)), method, std::move(params)));
 }
 
 void LineRpc::Answer(const Json& request, Json result) {
   const Json& id = Field(request, "id");
-  if (!id.is_null()) context_.network.Send(WriteJson({{"id", id}, {"result", std::move(result)}, {"error", nullptr}}));
+  if (!id.is_null()) conversation_.Tell({{"id", id}, {"result", std::move(result)}, {"error", nullptr}});
 }
 
-void LineRpc::Read(std::string_view line) {
-  if (line.find_first_not_of(" \t\r") == std::string_view::npos) return;
-  const StatusOr<Json> message = ParseJson(line);
-  if (!message.ok()) return context_.fail(message.status());
-  if (const Json& method = Field(*message, "method"); method.is_string()) return on_request_(TextOf(method), *message);
-  const std::optional<Uint256> id = NumberIn(Field(*message, "id"));
-  if (const auto answered = waiting_.extract(id ? id->low64() : 0)) answered.mapped()(&*message);
+void LineRpc::ProbeWith(std::string method, Json params) {
+  conversation_.Watch([this, method = std::move(method), params = std::move(params)] {
+    Call(method, params, [](const Json* /*reply*/) {});
+  });
+}
+
+void LineRpc::Read(const Json& message) {
+  if (const Json& method = Field(message, "method"); method.is_string()) return on_request_(TextOf(method), message);
+  conversation_.Deliver(Field(message, "id"), message);
 }
 
 }  // namespace adit

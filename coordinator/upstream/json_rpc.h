@@ -3,12 +3,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "coordinator/upstream/protocol.h"
+#include "coordinator/upstream/conversation.h"
 #include "io/json.h"
 
 namespace adit {
@@ -25,24 +24,27 @@ std::optional<RpcError> ErrorIn(const Json& reply);
 // The JSON in a reply of any HTTP status, since nodes send their errors with status 500.
 StatusOr<Json> BodyOf(const StatusOr<HttpReply>& reply);
 
-// One JSON object a line, in both directions. A line with a method is a request, whatever its id; any other is a reply.
+// Calls a node over HTTP. A call that it refuses gives a FailedPrecondition error, with its words.
+using OnResult = std::function<void(const StatusOr<Json>& result)>;
+void CallNode(Network& network, std::string_view method, Json params, OnResult on_result, HttpRequest options = {});
+
+// A line with a method is a request, whatever its id; any other is a reply.
 class LineRpc {
  public:
-  using OnReply = std::function<void(const Json* reply)>;  // null if none came in time
+  using OnRequest = std::function<void(const std::string& method, const Json& request)>;
 
-  LineRpc(const Session::Context& context, std::function<void()> on_open,
-          std::function<void(const std::string& method, const Json& request)> on_request);
+  LineRpc(const Session::Context& context, std::function<void()> on_open, OnRequest on_request);
 
-  void Call(std::string_view method, Json params, OnReply on_reply);
+  void Call(std::string_view method, Json params, Conversation::OnReply on_reply);
   void Answer(const Json& request, Json result);
+  // Names a harmless call that the server is sure to answer.
+  void ProbeWith(std::string method, Json params);
 
  private:
-  void Read(std::string_view line);
+  void Read(const Json& message);
 
-  const Session::Context& context_;
-  std::function<void(const std::string& method, const Json& request)> on_request_;
-  std::uint64_t last_id_ = 0;
-  std::map<std::uint64_t, OnReply> waiting_;
+  const OnRequest on_request_;
+  Conversation conversation_;
 };
 
 }  // namespace adit

@@ -3,18 +3,33 @@
 #include <ranges>
 #include <utility>
 
+#include "common/text.h"
+#include "coordinator/upstream/dump.h"
+
 namespace adit {
+namespace {
+
+std::unique_ptr<Network> Open(const UpstreamSettings& settings, const Pool& pool, PoolMemory& memory,
+                              const OpenNetwork& open_network) {
+  Route route = RouteTo(settings, pool);
+  if (const auto redirect = std::exchange(memory.redirect, std::nullopt)) route.url.address.port = redirect->port;
+  return settings.dump ? Dumping(open_network(route), pool) : open_network(route);
+}
+
+}  // namespace
 
 Link::Link(SessionId id, const Protocol& protocol, const UpstreamSettings& settings, const Pool& pool,
-           std::unique_ptr<Network> network, Random random, Handlers handlers)
+           PoolMemory& memory, const OpenNetwork& open_network, Random random, Handlers handlers)
     : id_(id),
       handlers_(std::move(handlers)),
-      network_(std::move(network)),
+      network_(Open(settings, pool, memory, open_network)),
       context_{.settings = settings,
                .pool = pool,
+               .memory = memory,
                .network = *network_,
                .random = std::move(random),
                .give_job = [this](Job job) { TakeJob(std::move(job)); },
+               .withdraw_jobs = [this] { WithdrawJobs(); },
                .fail = [this](const Status& why) { Fail(why); }},
       session_(protocol.open(context_)) {}
 
@@ -24,7 +39,8 @@ void Link::Submit(const Share& share) {
   }
   unsettled_[++last_share_number_] = share;
   session_->Submit(share, [this, number = last_share_number_](Outcome outcome, std::string_view reason) {
-    if (const auto settled = unsettled_.extract(number)) handlers_.on_outcome(settled.mapped(), outcome, reason);
+    const auto settled = unsettled_.extract(number);
+    if (settled) handlers_.on_outcome(settled.mapped(), outcome, Printable(WithoutPassword(reason, context_.pool)));
   });
 }
 
@@ -45,10 +61,14 @@ void Link::TakeJob(Job job) {
   handlers_.on_job(*this);
 }
 
+void Link::WithdrawJobs() {
+  if (!ended_ && std::exchange(job_, std::nullopt)) handlers_.on_job(*this);
+}
+
 void Link::Fail(const Status& why) {
   if (ended_) return;
   End();
-  handlers_.on_failure(*this, why);
+  handlers_.on_failure(*this, Printable(WithoutPassword(Reason(why), context_.pool), 400));
 }
 
 }  // namespace adit

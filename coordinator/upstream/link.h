@@ -19,13 +19,14 @@ class Link {
   static constexpr int kMaxJobsPerSecond = 200;
 
   struct Handlers {
-    std::function<void(Link& link)> on_job;
-    std::function<void(Link& link, const Status& why)> on_failure;
+    std::function<void(Link& link)> on_job;  // also when it has none any more
+    // Reasons are fit to show.
+    std::function<void(Link& link, const std::string& problem)> on_failure;
     std::function<void(const Share& share, Outcome outcome, std::string_view reason)> on_outcome;
   };
 
-  Link(SessionId id, const Protocol& protocol, const UpstreamSettings& settings, const Pool& pool,
-       std::unique_ptr<Network> network, Random random, Handlers handlers);
+  Link(SessionId id, const Protocol& protocol, const UpstreamSettings& settings, const Pool& pool, PoolMemory& memory,
+       const OpenNetwork& open_network, Random random, Handlers handlers);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
@@ -41,6 +42,7 @@ class Link {
 
  private:
   void TakeJob(Job job);
+  void WithdrawJobs();
   void Fail(const Status& why);
 
   const SessionId id_;

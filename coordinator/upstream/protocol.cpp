@@ -1,11 +1,14 @@
 #include "coordinator/upstream/protocol.h"
 
+#include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "common/text.h"
 #include "coordinator/upstream/registered.h"
+#include "io/json.h"
 
 namespace adit {
 
@@ -14,6 +17,8 @@ namespace adit {
   const Protocol& Definition(); \
   }
 ADIT_FOR_EACH_PROTOCOL(ADIT_DECLARE)
+
+namespace {
 
 StatusOr<const Protocol*> FindProtocol(const Algorithm& algorithm, Url& url) {
   std::vector<std::string_view> schemes;
@@ -27,6 +32,46 @@ StatusOr<const Protocol*> FindProtocol(const Algorithm& algorithm, Url& url) {
   if (schemes.empty()) return Invalid("no pool protocol brings {} jobs: choose another algorithm", algorithm.name);
   return Invalid("{} is not mined through '{}://': start the URL with {}://", algorithm.name, Printable(url.scheme),
                  fmt::join(schemes, "://, "));
+}
+
+bool IsNode(const Url& url) { return url.scheme.starts_with("solo+"); }
+bool IsSecure(const Url& url) {
+  return url.scheme.ends_with("https") || url.scheme.ends_with("+ssl") || url.scheme.ends_with("+tls");
+}
+
+}  // namespace
+
+StatusOr<const Protocol*> ProtocolFor(const UpstreamSettings& settings, Pool& pool) {
+  ADIT_ASSIGN(const Protocol* protocol, FindProtocol(*settings.algorithm, pool.url));
+  const std::string name = pool.url.WithoutSecrets();
+  if (!pool.url.login.empty() && !absl::StrContains(pool.url.scheme, "http")) {
+    return Invalid("the URL of {} holds a login: give that with -u and -p", name);
+  }
+  if (!pool.tls_fingerprint.empty() && !IsSecure(pool.url)) {
+    return Invalid("{} does not use TLS: put --tls-fingerprint after the -o of a pool that does", name);
+  }
+  ADIT_TRY(protocol->check(settings, pool));
+  return protocol;
+}
+
+Route RouteTo(const UpstreamSettings& settings, const Pool& pool) {
+  Route route{.url = pool.url,
+              .timeout = settings.timeout,
+              .proxy = settings.proxy,
+              .tls_fingerprint = pool.tls_fingerprint,
+              .tls_authorities = settings.tls_authorities};
+  route.url.scheme = IsSecure(pool.url) ? "https" : "http";
+  if (IsNode(pool.url)) route.login = {pool.user, pool.password.value_or(""), pool.cookie_file};
+  return route;
+}
+
+std::string WithoutPassword(std::string_view text, const Pool& pool) {
+  const std::string password = pool.password.value_or("");
+  if (password.empty()) return std::string(text);
+  const std::string quoted = WriteJson(password);
+  // One as short as the customary "x" is hidden only where it stands alone, or nothing could be read.
+  if (password.size() < 4) return absl::StrReplaceAll(std::string(text), {{quoted, R"("***")"}});
+  return absl::StrReplaceAll(std::string(text), {{password, "***"}, {quoted.substr(1, quoted.size() - 2), "***"}});
 }
 
 }  // namespace adit

@@ -1,8 +1,10 @@
 // What a folder beside this file must give, as `NAME::Definition()`, to bring work from a kind of server.
 #pragma once
 
+#include <any>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,17 @@ namespace adit {
 // Gives a share its outcome, and the server's reason if there is one.
 using Settle = std::function<void(Outcome outcome, std::string_view reason)>;
 
+// What one session leaves for the next with the same server.
+struct PoolMemory {
+  struct Redirect {
+    std::uint16_t port = 0;
+    Seconds wait{};
+  };
+
+  std::optional<Redirect> redirect;  // for the next connection only
+  std::any notes;                    // the protocol's own
+};
+
 // One connection to one server, from its login to its first failure. It is never reconnected: its jobs die with it.
 class Session {
  public:
@@ -25,9 +38,11 @@ class Session {
   struct Context {
     const UpstreamSettings& settings;
     const Pool& pool;
+    PoolMemory& memory;
     Network& network;
     Random random;
     std::function<void(Job job)> give_job;
+    std::function<void()> withdraw_jobs;  // all those given so far
     // Ends the session; whatever it does after that is ignored. The words follow the server's name, as "it ...".
     std::function<void(const Status& why)> fail;
   };
@@ -49,7 +64,17 @@ struct Protocol {
   std::unique_ptr<Session> (*open)(const Session::Context& context) = nullptr;
 };
 
-// Gives a URL without a scheme the usual one.
-StatusOr<const Protocol*> FindProtocol(const Algorithm& algorithm, Url& url);
+template <class SomeSession>
+std::unique_ptr<Session> OpenSession(const Session::Context& context) {
+  return std::make_unique<SomeSession>(context);
+}
+
+// The protocol of a pool whose settings are right. Gives a URL without a scheme the usual one.
+StatusOr<const Protocol*> ProtocolFor(const UpstreamSettings& settings, Pool& pool);
+
+Route RouteTo(const UpstreamSettings& settings, const Pool& pool);
+
+// Text from a server, less the password that it may have echoed.
+std::string WithoutPassword(std::string_view text, const Pool& pool);
 
 }  // namespace adit

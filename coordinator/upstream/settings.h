@@ -1,18 +1,24 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/address.h"
 #include "common/clock.h"
+#include "coordinator/upstream/ethereum/settings.h"
 #include "kernels/algorithm.h"
+#include "kernels/bitcoin/merkle.h"
 
 namespace adit {
 
+// A pool or a node.
 struct Pool {
   Url url;
   std::string user;
-  std::string password;
+  std::optional<std::string> password;
+  std::string cookie_file;  // a node's login, in place of the two above
+  Bytes tls_fingerprint;    // SHA-256 of the one certificate to trust; empty to check the certificate as usual
 };
 
 struct UpstreamSettings {
@@ -21,6 +27,21 @@ struct UpstreamSettings {
   std::string farm_name;    // at the pool, where its protocol has a place for one
   Seconds timeout = 10s;    // for a connection, a login or a reply
   Seconds retry = 30s;      // between tries of a better pool, and the longest wait before reconnecting
+  std::optional<Url> proxy;
+  std::string tls_authorities;  // a file, in place of the system's
+  bool dump = false;
+
+  // Each of the rest matters to some protocols only.
+  std::string difficulty;  // of shares, as typed; empty for the pool's own
+  bool subscribe_to_extranonce = true;
+  std::optional<bitcoin::MerkleRule> merkle;
+  std::string payout;                            // the address in a solo block
+  std::uint32_t vblake_fork_height = 1'512'000;  // where VeriBlock's main chain left vBlake
+  ethereum::TokenSettings token;
+
+  bitcoin::MerkleRule merkle_rule() const {
+    return merkle.value_or(algorithm->name == "gostd" ? bitcoin::MerkleRule::kGostcoin : bitcoin::MerkleRule::kBitcoin);
+  }
 };
 
 }  // namespace adit

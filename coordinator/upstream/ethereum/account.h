@@ -4,11 +4,12 @@
 #include <string_view>
 
 #include "common/status.h"
-#include "kernels/erc918/job_template.h"
+#include "coordinator/upstream/ethereum/settings.h"
 
 namespace adit::ethereum {
 
-using erc918::Account;
+// As Ethereum writes bytes.
+inline std::string Prefixed(ByteView bytes) { return "0x" + ToHex(bytes); }
 
 // An address as a person types it. Mixed case is a checksum (EIP-55), and must hold.
 StatusOr<Account> ParseAccount(std::string_view text);

@@ -1,4 +1,8 @@
 // The pools of ERC-918 tokens.
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 #include "coordinator/upstream/tokenpool/sessions.h"
 #include "coordinator/upstream/ethereum/account.h"
 
@@ -6,7 +10,10 @@ namespace adit::tokenpool {
 namespace {
 
 // Pools take any text for an address, and would credit a mistyped one.
-Status Check(const UpstreamSettings& /*settings*/, const Pool& pool) {
+Status Check(const UpstreamSettings& settings, const Pool& pool) {
+  if (!settings.difficulty.empty() && !std::ranges::all_of(settings.difficulty, absl::ascii_isdigit)) {
+    return Invalid("an ERC-918 pool takes whole difficulties: round --difficulty");
+  }
   if (pool.user.empty()) return Invalid("no wallet: give your Ethereum address with -u");
   return ethereum::ParseAccount(pool.user).status();
 }

@@ -17,7 +17,7 @@ class HttpSession final : public Session {
  public:
   explicit HttpSession(const Context& context)
       : context_(context),
-        dealings_(context.pool.user, context.random),
+        dealings_(context),
         questions_({Request(1, "getChallengeNumber", Json::array()), Request(2, "getPoolEthAddress", Json::array()),
                     Request(3, "getMinimumShareTarget", {context.pool.user}),
                     Request(4, "getMinimumShareDifficulty", {context.pool.user})}) {

@@ -1,4 +1,3 @@
-#include "common/version.h"
 #include "coordinator/upstream/json_rpc.h"
 #include "coordinator/upstream/tokenpool/sessions.h"
 #include "coordinator/upstream/tokenpool/terms.h"
@@ -10,7 +9,7 @@ class TcpSession final : public Session {
  public:
   explicit TcpSession(const Context& context)
       : context_(context),
-        dealings_(context.pool.user, context.random),
+        dealings_(context),
         rpc_(context, [this] { Subscribe(); }, std::bind_front(&TcpSession::OnRequest, this)) {}
 
   void Submit(const Share& share, Settle settle) override {
@@ -26,12 +25,14 @@ class TcpSession final : public Session {
 
  private:
   void Subscribe() {
-    rpc_.Call("mining.subscribe", {context_.pool.user, fmt::format("adit/{}", kVersion)}, [this](const Json* reply) {
+    const Json login = {context_.pool.user, UserAgent()};
+    rpc_.Call("mining.subscribe", login, [this, login](const Json* reply) {
       if (reply == nullptr) return context_.fail(Failure("it does not answer the login"));
       if (const auto error = ErrorIn(*reply); error || Field(*reply, "result") != true) {
         return context_.fail(Failure("it refuses the login: {}", error ? error->text : "it gives no reason"));
       }
       subscribed_ = true;
+      rpc_.ProbeWith("mining.subscribe", login);
       Offer();
       context_.network.After(context_.settings.timeout, [this] {
         if (!dealings_.has_terms()) context_.fail(Failure("it sends no job"));

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "common/random.h"
-#include "coordinator/job.h"
+#include "coordinator/upstream/ethereum/nonce_space.h"
+#include "coordinator/upstream/protocol.h"
 #include "io/json.h"
 #include "kernels/erc918/job_template.h"
 
@@ -28,10 +28,10 @@ struct Terms {
 // Follows the pool's terms through one session.
 class Dealings {
  public:
-  Dealings(std::string payout_address, const Random& random);
+  explicit Dealings(const Session::Context& context);
 
   // A job, if the terms are new.
-  std::optional<Job> Update(const Terms& terms);
+  std::optional<Job> Update(Terms terms);
   bool has_terms() const { return terms_.has_value(); }
 
   // Whether the pool, as last heard, would take the share.
@@ -40,8 +40,8 @@ class Dealings {
   Json Submission(const Share& share) const;
 
  private:
-  std::string payout_address_;
-  erc918::Word nonce_{};  // random, which keeps this session's search apart from every other
+  const Session::Context& context_;
+  const ethereum::NonceSpace nonces_;
   std::optional<Terms> terms_;
 };
 

@@ -1,0 +1,57 @@
+#include "coordinator/upstream/conversation.h"
+
+#include <utility>
+
+namespace adit {
+
+Conversation::Conversation(const Session::Context& context, std::function<void()> on_open,
+                           std::function<void(const Json& message)> on_message)
+    : context_(context), on_message_(std::move(on_message)) {
+  context.network.Connect({std::move(on_open), [this](std::string_view line) { Read(line); }, context.fail});
+}
+
+void Conversation::Read(std::string_view line) {
+  if (line.find_first_not_of(" \t\r") == std::string_view::npos) return;
+  ++lines_heard_;
+  heard_at_ = context_.network.Now();
+  const StatusOr<Json> message = ParseJson(line);
+  message.ok() ? on_message_(*message) : context_.fail(message.status());
+}
+
+std::uint64_t Conversation::Expect(OnReply on_reply) {
+  waiting_[++last_id_] = std::move(on_reply);
+  context_.network.After(context_.settings.timeout, [this, id = last_id_, heard = lines_heard_] {
+    const auto unanswered = waiting_.extract(id);
+    if (!unanswered) return;
+    unanswered.mapped()(nullptr);
+    if (heard == lines_heard_) Probe();
+  });
+  return last_id_;
+}
+
+void Conversation::Deliver(const Json& id, const Json& reply) {
+  if (const auto answered = waiting_.extract(NumberIn(id).value_or(Uint256()).low64())) answered.mapped()(&reply);
+}
+
+void Conversation::Watch(std::function<void()> probe) {
+  probe_ = std::move(probe);
+  ListenForQuiet();
+}
+
+void Conversation::ListenForQuiet() {
+  context_.network.After(context_.settings.timeout, [this] {
+    if (context_.network.Now() - heard_at_ >= kQuietTimeouts * context_.settings.timeout) Probe();
+    ListenForQuiet();
+  });
+}
+
+void Conversation::Probe() {
+  if (!probe_ || std::exchange(probing_, true)) return;
+  context_.network.After(context_.settings.timeout, [this, heard = lines_heard_] {
+    if (heard == lines_heard_) return context_.fail(Failure("it has gone silent"));
+    probing_ = false;
+  });
+  probe_();
+}
+
+}  // namespace adit

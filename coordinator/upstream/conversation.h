@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string_view>
+
+#include "coordinator/upstream/protocol.h"
+#include "io/json.h"
+
+namespace adit {
+
+// One JSON value a line, in both directions. Pairs replies with requests, and tells a quiet server from a dead one.
+class Conversation {
+ public:
+  static constexpr int kQuietTimeouts = 9;  // so long, in the settings' timeouts, may a server say nothing unasked
+
+  using OnReply = std::function<void(const Json* reply)>;  // null if none came in time
+
+  Conversation(const Session::Context& context, std::function<void()> on_open,
+               std::function<void(const Json& message)> on_message);
+
+  void Tell(const Json& message) const { context_.network.Send(WriteJson(message)); }
+  std::uint64_t Expect(OnReply on_reply);  // gives the id for the request
+  void Deliver(const Json& id, const Json& reply);
+
+  // From now on, a server that leaves a request unanswered or is long quiet gets the probe. If it says nothing after
+  // that either, the session fails.
+  void Watch(std::function<void()> probe);
+
+ private:
+  void Read(std::string_view line);
+  void ListenForQuiet();
+  void Probe();
+
+  const Session::Context& context_;
+  const std::function<void(const Json& message)> on_message_;
+  std::uint64_t last_id_ = 0;
+  std::map<std::uint64_t, OnReply> waiting_;
+  std::uint64_t lines_heard_ = 0;
+  Instant heard_at_;
+  std::function<void()> probe_;
+  bool probing_ = false;
+};
+
+}  // namespace adit

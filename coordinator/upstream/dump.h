@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "coordinator/upstream/settings.h"
+#include "io/network.h"
+
+namespace adit {
+
+// Logs all that passes, less the password. HTTP's own login and the URL's path never pass through here.
+std::unique_ptr<Network> Dumping(std::unique_ptr<Network> network, const Pool& pool);
+
+}  // namespace adit

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "common/uint256.h"
+
+namespace adit::stratum {
+
+// floor(0xffff * 2^208 / difficulty), exactly, for any positive number as JSON writes it.
+std::optional<Uint256> TargetOfDifficulty(std::string_view difficulty);
+
+// Near enough for a suggestion.
+double DifficultyOfTarget(const Uint256& target);
+
+}  // namespace adit::stratum

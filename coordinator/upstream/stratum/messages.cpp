@@ -1,0 +1,82 @@
+#include "coordinator/upstream/stratum/messages.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "coordinator/upstream/json_rpc.h"
+
+namespace adit::stratum {
+namespace {
+
+enum ErrorCode : std::uint8_t { kJobNotFound = 21, kDuplicate = 22, kUnauthorized = 24, kNotSubscribed = 25 };
+
+StatusOr<std::vector<bitcoin::Hash>> BranchIn(const Json& entries) {
+  if (!entries.is_array()) return Malformed("merkle branch", entries);
+  if (entries.size() > bitcoin::kMaxBranchLength) {
+    return Failure("it sent a merkle branch of over {} hashes", bitcoin::kMaxBranchLength);
+  }
+  std::vector<bitcoin::Hash> branch;
+  for (const Json& entry : entries) {
+    ADIT_ASSIGN(branch.emplace_back(), Need(BytesIn<32>, entry, "merkle branch"));
+  }
+  return branch;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> WordIn(const Json& value) {
+  const std::string text = value.is_string() ? TextOf(value) : "";
+  std::uint32_t word = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), word, 16);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(word) : std::nullopt;
+}
+
+StatusOr<Extranonce> Extranonce::Parse(const Json& prefix, const Json& size) {
+  ADIT_ASSIGN(Bytes bytes, Need(HexIn, prefix, "extranonce1"));
+  ADIT_ASSIGN(const Uint256 count, Need(NumberIn, size, "extranonce2 size"));
+  if (bytes.size() > kMaxPrefixBytes) return Failure("it sent an extranonce1 of over {} bytes", kMaxPrefixBytes);
+  if (count > Uint256(bitcoin::kMaxExtranonceBytes)) {
+    return Failure("it wants an extranonce2 of over {} bytes", bitcoin::kMaxExtranonceBytes);
+  }
+  return Extranonce{std::move(bytes), static_cast<std::uint8_t>(count.low64())};
+}
+
+StatusOr<Notice> Notice::Parse(const Json& params) {
+  Notice notice;
+  notice.job_id = Element(params, 0);
+  if (!(notice.job_id.is_string() || notice.job_id.is_number()) || TextOf(notice.job_id).size() > kMaxJobIdBytes) {
+    return Malformed("job id", notice.job_id);
+  }
+  bitcoin::Work& work = notice.work;
+  ADIT_ASSIGN(work.previous, Need(BytesIn<32>, Element(params, 1), "previous block"));
+  ADIT_ASSIGN(work.coinbase_head, Need(HexIn, Element(params, 2), "coinbase"));
+  ADIT_ASSIGN(work.coinbase_tail, Need(HexIn, Element(params, 3), "coinbase"));
+  ADIT_ASSIGN(work.branch, BranchIn(Element(params, 4)));
+  ADIT_ASSIGN(work.version, Need(WordIn, Element(params, 5), "version"));
+  ADIT_ASSIGN(work.bits, Need(WordIn, Element(params, 6), "nbits"));
+  ADIT_ASSIGN(work.time, Need(WordIn, Element(params, 7), "ntime"));
+  notice.clean = Element(params, 8) == true;
+  // Each group of four bytes comes reversed.
+  for (std::size_t i = 0; i < work.previous.size(); i += 4) std::ranges::reverse(std::span(work.previous).subspan(i, 4));
+  return notice;
+}
+
+Verdict Verdict::Of(const Json& reply) {
+  const std::optional<RpcError> error = ErrorIn(reply);
+  if (!error && Field(reply, "result") == true) return {Outcome::kAccepted};  // poolserver refuses with true and an error
+
+  const Json& ckpool_reason = Field(reply, "reject-reason");
+  const RpcError refusal =
+      error.value_or(RpcError{std::nullopt, ckpool_reason.is_null() ? "it gives no reason" : TextOf(ckpool_reason)});
+  const auto says = [words = absl::AsciiStrToLower(refusal.text)](const char* some) { return absl::StrContains(words, some); };
+  if (refusal.code == kJobNotFound || says("stale") || says("job not found") || says("invalid jobid")) {
+    return {Outcome::kStale, refusal.text};
+  }
+  if (refusal.code == kDuplicate || says("duplicate")) return {Outcome::kDuplicate, refusal.text};
+  return {Outcome::kRejected, refusal.text, refusal.code == kUnauthorized || refusal.code == kNotSubscribed};
+}
+
+}  // namespace adit::stratum

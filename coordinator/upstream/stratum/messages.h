@@ -1,0 +1,46 @@
+// Stratum's JSON, read into values. Pure.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "coordinator/job.h"
+#include "io/json.h"
+#include "kernels/bitcoin/job_template.h"
+
+namespace adit::stratum {
+
+inline constexpr std::size_t kMaxJobIdBytes = 256;
+inline constexpr std::size_t kMaxPrefixBytes = 256;
+
+struct Extranonce {
+  Bytes prefix;           // the pool's: extranonce1
+  std::uint8_t size = 0;  // of ours: extranonce2
+
+  static StatusOr<Extranonce> Parse(const Json& prefix, const Json& size);
+  bool operator==(const Extranonce&) const = default;
+};
+
+// mining.notify
+struct Notice {
+  Json job_id;         // opaque, and sent back as it came
+  bitcoin::Work work;  // less the extranonce, and what may be rolled
+  bool clean = false;
+
+  static StatusOr<Notice> Parse(const Json& params);
+};
+
+// Up to eight hex digits.
+std::optional<std::uint32_t> WordIn(const Json& value);
+
+// Of a reply to a share or a login.
+struct Verdict {
+  Outcome outcome = Outcome::kRejected;
+  std::string reason;
+  bool logged_out = false;
+
+  static Verdict Of(const Json& reply);
+};
+
+}  // namespace adit::stratum
