@@ -23,7 +23,16 @@ constexpr auto kEachLane = std::make_integer_sequence<int, kLanes>();
 
 template <int Bits>
 HWY_INLINE Lane RotateLeft(Lane lane) {
+  if constexpr (Bits == 0) return lane;
   return hn::RotateRight<(64 - Bits) % 64>(lane);
+}
+
+HWY_INLINE Lane Chi(Lane a, Lane b, Lane c) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3  // GCC would find this instruction too, but then spill most of the state
+  return Lane{_mm512_ternarylogic_epi64(a.raw, b.raw, c.raw, kChi)};
+#else
+  return hn::Xor(a, hn::AndNot(b, c));
+#endif
 }
 
 HWY_INLINE Lane Parity(const State& a, int x) {
@@ -41,7 +50,7 @@ HWY_INLINE State ThetaRhoPi(const State& a, std::integer_sequence<int, I...> /*l
 
 template <int... I>
 HWY_INLINE State ChiIota(const State& b, int round, std::integer_sequence<int, I...> /*lanes*/) {
-  State a = {hn::Xor(b[I], hn::AndNot(b[AlongRow(I, 1)], b[AlongRow(I, 2)]))...};
+  State a = {Chi(b[I], b[AlongRow(I, 1)], b[AlongRow(I, 2)])...};
   a[0] = hn::Xor(a[0], hn::Set(kTag, kRoundConstants[round]));
   return a;
 }

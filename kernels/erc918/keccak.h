@@ -22,6 +22,10 @@ constexpr int Pi(int lane) { return lane / 5 + 5 * ((2 * (lane % 5) + 3 * (lane 
 // The lane that lies `steps` further along the same row.
 constexpr int AlongRow(int lane, int steps) { return lane / 5 * 5 + (lane + steps) % 5; }
 
+// Truth tables for three-input logic, as both NVIDIA and AVX-512 write them.
+inline constexpr std::uint8_t kXor3 = 0xf0 ^ 0xcc ^ 0xaa;
+inline constexpr std::uint8_t kChi = 0xf0 ^ (~0xcc & 0xaa);
+
 // Iota's constants, from the standard's shift register.
 inline constexpr std::array<std::uint64_t, kRounds> kRoundConstants = [] {
   std::array<std::uint64_t, kRounds> constants{};

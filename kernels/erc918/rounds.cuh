@@ -16,9 +16,6 @@ using Lane = std::array<std::uint32_t, Words>;
 template <std::size_t Words>
 using ThreadState = std::array<Lane<Words>, kLanes>;
 
-inline constexpr std::uint8_t kXor3 = 0xf0 ^ 0xcc ^ 0xaa;
-inline constexpr std::uint8_t kChi = 0xf0 ^ (~0xcc & 0xaa);
-
 template <std::uint8_t Table, std::size_t Words>
 ADIT_DEVICE Lane<Words> Logic(Lane<Words> a, const Lane<Words>& b, const Lane<Words>& c) {
 #pragma unroll
