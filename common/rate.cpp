@@ -28,11 +28,13 @@ RateMeter::Slice RateMeter::Total() const {
   return total;
 }
 
-std::string FormatRate(double hashes_per_second) {
+std::string FormatWithPrefix(double value, std::string_view unit) {
   constexpr std::array kPrefixes = {"", "k", "M", "G", "T", "P", "E"};
   std::size_t prefix = 0;
-  for (; hashes_per_second >= 1000 && prefix + 1 < kPrefixes.size(); ++prefix) hashes_per_second /= 1000;
-  return fmt::format("{:.2f} {}H/s", hashes_per_second, kPrefixes[prefix]);
+  for (; value >= 999.995 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
+  return fmt::format("{:.2f} {}{}", value, kPrefixes[prefix], unit);
 }
+
+std::string FormatRate(double hashes_per_second) { return FormatWithPrefix(hashes_per_second, "H/s"); }
 
 }  // namespace adit

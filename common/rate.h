@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/clock.h"
@@ -28,6 +29,9 @@ class RateMeter {
   Seconds window_;
   std::vector<Slice> slices_;  // oldest first
 };
+
+// As in "8.41 MH/J".
+std::string FormatWithPrefix(double value, std::string_view unit);
 
 // As in "5.26 GH/s".
 std::string FormatRate(double hashes_per_second);

@@ -16,11 +16,12 @@ endfunction()
 adit_search_sources(
   device.cpp inventory.cpp searcher.cpp selection.cpp self_test.cpp tuning.cpp
   cpu/backend.cpp
-  opencl/devices.cpp opencl/engine.cpp opencl/launch.cl opencl/program.cpp)
+  opencl/devices.cpp opencl/engine.cpp opencl/launch.cl opencl/program.cpp
+  sensors/hwmon.cpp sensors/nvml.cpp sensors/power_meter.cpp sensors/sensors.cpp)
 # Highway leaves the VBMI target out unless asked. Scalable vectors cannot stand in arrays, and SSSE3 gains nothing.
 target_compile_definitions(adit_search PUBLIC HWY_WANT_AVX3_DL
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
-target_link_libraries(adit_search PRIVATE OpenCL::OpenCL OpenSSL::Crypto spdlog::spdlog Threads::Threads)
+target_link_libraries(adit_search PRIVATE OpenCL::OpenCL OpenSSL::Crypto spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
 
 if(ADIT_HAS_CUDA)
   target_sources(adit_search PRIVATE cuda/devices.cpp cuda/engine.cpp)
