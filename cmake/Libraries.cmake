@@ -13,4 +13,5 @@ find_package(Protobuf REQUIRED) # Debian ships no config package
 find_package(gRPC CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
+find_library(SECP256K1_LIBRARY secp256k1 REQUIRED)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)

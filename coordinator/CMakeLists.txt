@@ -7,7 +7,9 @@ target_link_libraries(adit_farm PUBLIC adit_algorithms adit_messages PRIVATE spd
 # Each folder of upstream/ that has a definition.cpp is a protocol.
 file(GLOB_RECURSE upstream_sources CONFIGURE_DEPENDS upstream/*.cpp)
 add_library(adit_upstream STATIC ${upstream_sources})
-target_link_libraries(adit_upstream PUBLIC adit_algorithms adit_messages adit_io PRIVATE spdlog::spdlog)
+target_link_libraries(adit_upstream
+  PUBLIC adit_algorithms adit_messages adit_io
+  PRIVATE OpenSSL::Crypto ${SECP256K1_LIBRARY} spdlog::spdlog)
 list(FILTER upstream_sources INCLUDE REGEX "/definition.cpp$")
 list(TRANSFORM upstream_sources REPLACE ".*/([^/]+)/definition.cpp$" " X(\\1)")
 string(JOIN "" protocols ${upstream_sources})

@@ -1,10 +1,12 @@
 #include "io/curl_network.h"
 
 #include <array>
+#include <ctime>
+#include <fstream>
 #include <list>
 #include <utility>
 
-#include "common/version.h"
+#include "io/certificate_check.h"
 #include "io/curl_driver.h"
 
 namespace adit {
@@ -26,11 +28,21 @@ struct Received {
   }
 };
 
+void LogIn(CURL* curl, const Route::Login& login) {
+  if (std::string cookie; !login.cookie_file.empty() && std::ifstream(login.cookie_file) >> cookie) {
+    curl_easy_setopt(curl, CURLOPT_USERPWD, cookie.c_str());
+  } else if (!login.user.empty()) {
+    curl_easy_setopt(curl, CURLOPT_USERNAME, login.user.c_str());
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, login.password.c_str());
+  }
+}
+
 class CurlNetwork final : public Network {
  public:
-  CurlNetwork(EventLoop& loop, Route route) : loop_(loop), route_(std::move(route)), driver_(loop) {}
+  CurlNetwork(EventLoop& loop, Route route) : loop_(loop), route_(std::move(route)), certificate_check_(route_), driver_(loop) {}
 
   Instant Now() const override { return adit::Now(); }
+  std::uint32_t UnixTime() const override { return static_cast<std::uint32_t>(std::time(nullptr)); }
 
   void After(Seconds delay, std::function<void()> task) override {
     const auto timer = timers_.emplace(timers_.end());
@@ -44,10 +56,11 @@ class CurlNetwork final : public Network {
     const auto received = std::make_shared<Received>(Received{.max_bytes = request.max_reply_bytes});
     CurlHandle handle = NewHandle(route_.url.ToString(), *received);
     CURL* const curl = handle.get();
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, fmt::format("adit/{}", kVersion).c_str());
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, UserAgent().c_str());
+    LogIn(curl, route_.login);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());
     curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, request.body.c_str());
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, Milliseconds(route_.timeout));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, Milliseconds(route_.timeout + request.patience));
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, static_cast<long>(request.at_most_once));
     curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, static_cast<long>(request.at_most_once));
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Received::Append);
@@ -64,9 +77,11 @@ class CurlNetwork final : public Network {
   void Connect(LineHandlers handlers) override {
     lines_ = std::move(handlers);
     const auto received = std::make_shared<Received>();
-    CurlHandle handle = NewHandle("http://" + route_.url.address.ToString(), *received);
+    CurlHandle handle = NewHandle(route_.url.WithoutSecrets(), *received);
     CURL* const curl = handle.get();
     curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
+    curl_easy_setopt(curl, CURLOPT_HTTPPROXYTUNNEL, 1L);
+    curl_easy_setopt(curl, CURLOPT_SSL_ENABLE_ALPN, 0L);
     driver_.Start(std::move(handle), [this, curl, received](CURLcode code) {
       if (code != CURLE_OK) return lines_.on_close(Explain(code, *received));
       connection_ = curl;
@@ -83,12 +98,15 @@ class CurlNetwork final : public Network {
   }
 
  private:
-  CurlHandle NewHandle(const std::string& url, Received& received) const {
+  CurlHandle NewHandle(const std::string& url, Received& received) {
     CurlHandle handle(curl_easy_init(), curl_easy_cleanup);
     CURL* const curl = handle.get();
     curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, received.error.data());
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");  // not the environment's
+    curl_easy_setopt(curl, CURLOPT_PROXY, route_.proxy ? route_.proxy->ToString().c_str() : "");
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");  // the environment has no say in either
+    curl_easy_setopt(curl, CURLOPT_DNS_SHUFFLE_ADDRESSES, 1L);  // or one that connects but never answers hides the rest
+    certificate_check_.Install(curl);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, Milliseconds(route_.timeout));
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);  // or giving up on a DNS lookup waits for it, on the loop
@@ -104,9 +122,11 @@ class CurlNetwork final : public Network {
       case CURLE_COULDNT_RESOLVE_HOST:
         return Failure("its name is not in DNS, or DNS is down");
       case CURLE_COULDNT_CONNECT:
-        return Failure("it cannot be reached, or refuses the connection");
+        return Failure("{} cannot be reached, or refuses the connection", route_.proxy ? "the proxy" : "it");
       case CURLE_OPERATION_TIMEDOUT:
-        return Failure("no answer within {:g} s", route_.timeout.count());
+        return absl::DeadlineExceededError(fmt::format("no answer within {:g} s", route_.timeout.count()));
+      case CURLE_PEER_FAILED_VERIFICATION:
+        return certificate_check_.Explain(received.error.data());
       case CURLE_WRITE_ERROR:
         return Failure("it sent a reply of over {} bytes", received.max_bytes);
       default:
@@ -148,6 +168,7 @@ class CurlNetwork final : public Network {
 
   EventLoop& loop_;
   const Route route_;
+  CertificateCheck certificate_check_;
   // An empty Expect spares a large request the wait for "100 Continue".
   const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{
       curl_slist_append(curl_slist_append(nullptr, "Content-Type: application/json"), "Expect:"), curl_slist_free_all};

@@ -17,7 +17,7 @@ Ledger::Totals Ledger::TotalsAt(Instant now) const {
 }
 
 void HashMeter::Read(std::uint64_t hashes, std::uint64_t microseconds) {
-  const std::optional<Reading> before = std::exchange(last_, {hashes, microseconds});
+  const std::optional<Reading> before = std::exchange(last_, Reading{hashes, microseconds});
   if (!before || microseconds < before->microseconds) return;
   const auto work = static_cast<double>(hashes - before->hashes);  // right even once the total has wrapped
   const Seconds time = static_cast<double>(microseconds - before->microseconds) * 1us;

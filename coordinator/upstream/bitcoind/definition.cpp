@@ -1,0 +1,184 @@
+// Solo mining on a node of Bitcoin's kin, through getblocktemplate.
+#include <absl/strings/match.h>
+#include <spdlog/spdlog.h>
+
+#include <deque>
+
+#include "coordinator/upstream/bitcoind/block.h"
+#include "coordinator/upstream/bitcoind/payout.h"
+#include "coordinator/upstream/json_rpc.h"
+
+namespace adit::bitcoind {
+namespace {
+
+constexpr std::size_t kMaxTemplateBytes = 96 << 20;  // Bitcoin's take up to 10 MiB
+constexpr std::size_t kBlocksKept = 4;
+constexpr Seconds kPollPeriod = 500ms;  // where there is no long poll
+constexpr Seconds kLongPollTime = 30min;
+constexpr std::uint32_t kTimeRefresh = 60;  // seconds
+constexpr int kMaxSendings = 5;
+constexpr Seconds kResendPause = 1s;
+
+class NodeSession final : public Session {
+ public:
+  explicit NodeSession(const Context& context)
+      : context_(context),
+        claim_{context.settings.merkle_rule(), *PayoutScript(*context.settings.algorithm, context.settings.payout)} {
+    FillRandomly(claim_.tag, context.random);
+    CheckPayout();
+  }
+
+  // One at a time: once a block is taken, its rivals are stale.
+  void Submit(const Share& share, Settle settle) override {
+    solutions_.push_back({share, std::move(settle)});
+    if (solutions_.size() == 1) SendSolutions();
+  }
+
+ private:
+  struct Solution {
+    Share share;
+    Settle settle;
+  };
+
+  // An address of another chain has a good checksum too. Not every node, or login, allows this call.
+  void CheckPayout() {
+    const Json params = Json::array({context_.settings.payout});
+    CallNode(context_.network, "validateaddress", params, [this](const StatusOr<Json>& result) {
+      if (result.ok() && Field(*result, "isvalid") == false) {
+        return context_.fail(Failure("it says that {} is not an address of its chain: check --payout", context_.settings.payout));
+      }
+      if (absl::IsDeadlineExceeded(result.status())) return context_.fail(result.status());
+      Poll();
+    });
+  }
+
+  // Beside a long poll, this only brings new fees and shows that the node lives.
+  void Poll() {
+    AskForTemplate(false, [this](const Status& status) {
+      if (absl::StrContains(status.message(), "mweb") && rules_.size() == 1) {  // Litecoin's, even while it is off
+        rules_.push_back("mweb");
+        return Poll();
+      }
+      if (!status.ok()) return context_.fail(status);
+      context_.network.After(long_poll_id_.is_null() ? kPollPeriod : context_.settings.timeout, [this, poll = ++polls_] {
+        if (poll == polls_) Poll();
+      });
+      if (!long_poll_id_.is_null() && !std::exchange(long_polling_, true)) LongPoll();
+    });
+  }
+
+  // A proxy may cut it off, so only a plain poll can find the node dead.
+  void LongPoll() {
+    const Instant asked_at = context_.network.Now();
+    AskForTemplate(true, [this, asked_at, tips = tips_](const Status& status) {
+      if (!status.ok()) Poll();
+      const bool hasty = tips == tips_ && context_.network.Now() - asked_at < kPollPeriod;
+      context_.network.After(hasty || !status.ok() ? kPollPeriod : 0s, [this] {
+        long_polling_ = !long_poll_id_.is_null();
+        if (long_polling_) LongPoll();
+      });
+    });
+  }
+
+  void AskForTemplate(bool long_poll, const std::function<void(const Status&)>& then) {
+    Json request = {{"rules", rules_}};
+    if (long_poll) request["longpollid"] = long_poll_id_;
+    const auto on_result = [this, then, tips = tips_](const StatusOr<Json>& result) {
+      if (absl::IsFailedPrecondition(result.status())) return then(Failure("it gives no template: {}", Reason(result.status())));
+      then(result.ok() ? TakeTemplate(*result, tips) : result.status());
+    };
+    CallNode(context_.network, "getblocktemplate", Json::array({request}), on_result,
+             {.max_reply_bytes = kMaxTemplateBytes, .patience = long_poll ? kLongPollTime : 0s});
+  }
+
+  Status TakeTemplate(const Json& block_template, std::uint64_t tips_when_asked) {
+    ADIT_ASSIGN(Block block, Block::Assemble(block_template, claim_));
+    const Block* const last = blocks_.empty() ? nullptr : blocks_.back().get();
+    if (last != nullptr && tips_when_asked != tips_ && block.height < last->height) return OkStatus();  // overtaken
+    long_poll_id_ = Field(block_template, "longpollid");
+    const bool new_tip = last == nullptr || last->work.previous != block.work.previous;
+    if (!new_tip && last->work.Space() == block.work.Space() && last->transactions == block.transactions &&
+        block.work.time < last->work.time + kTimeRefresh) {
+      return OkStatus();
+    }
+    if (new_tip) {
+      ++tips_;
+      tip_is_solved_ = false;
+      blocks_.clear();
+    }
+    if (blocks_.size() == kBlocksKept) blocks_.pop_front();
+    const auto& kept = blocks_.emplace_back(std::make_shared<const Block>(std::move(block)));
+    context_.give_job({.work = bitcoin::MakeTemplate(*context_.settings.algorithm, kept->work),
+                       .target = kept->target,
+                       .block_target = kept->target,
+                       .space = ToHex(claim_.tag),
+                       .voids_earlier = new_tip,
+                       .details = std::weak_ptr(kept)});  // a job may be held for long, and a block is megabytes
+    return OkStatus();
+  }
+
+  void SendSolutions() {
+    for (; !solutions_.empty(); solutions_.pop_front()) {
+      const auto& [share, settle] = solutions_.front();
+      const auto block = std::any_cast<const std::weak_ptr<const Block>&>(share.job->details).lock();
+      if (block && !tip_is_solved_) return Send(block, 1);
+      settle(Outcome::kStale, "another block came first");
+    }
+  }
+
+  // Unlike a pool's share, a block is safe to send twice.
+  void Send(const std::shared_ptr<const Block>& block, int sendings) {
+    const Share& share = solutions_.front().share;
+    const std::string hex = block->Hex(share.input, VariantOf(share.position, share.algorithm().nonce_bits));
+    CallNode(context_.network, "submitblock", Json::array({hex}), [this, block, sendings, tips = tips_](const StatusOr<Json>& result) {
+      const bool unanswered = !result.ok() && !absl::IsFailedPrecondition(result.status());
+      if (unanswered && sendings < kMaxSendings) {
+        return context_.network.After(kResendPause, [this, block, sendings] { Send(block, sendings + 1); });
+      }
+      const std::string verdict = result.ok() ? TextOf(*result) : Reason(result.status());
+      const Outcome outcome = unanswered ? Outcome::kUnknown : OutcomeOf(verdict, sendings);
+      if (outcome == Outcome::kAccepted) {
+        spdlog::info("found block {}: {}", block->height, solutions_.front().share.digest.ToHex());
+        tip_is_solved_ |= tips == tips_;
+        if (!long_polling_) Poll();
+      }
+      solutions_.front().settle(outcome, verdict);
+      solutions_.pop_front();
+      SendSolutions();
+    });
+  }
+
+  static Outcome OutcomeOf(const std::string& verdict, int sendings) {
+    if (verdict == "null") return Outcome::kAccepted;
+    if (verdict == "duplicate") return sendings > 1 ? Outcome::kAccepted : Outcome::kDuplicate;
+    return verdict.ends_with("inconclusive") || verdict == "stale-prevblk" ? Outcome::kStale : Outcome::kRejected;
+  }
+
+  const Context& context_;
+  Claim claim_;
+  std::vector<std::string> rules_ = {"segwit"};
+  Json long_poll_id_;
+  bool long_polling_ = false;
+  std::uint64_t polls_ = 0;
+  std::uint64_t tips_ = 0;
+  bool tip_is_solved_ = false;
+  std::deque<std::shared_ptr<const Block>> blocks_;  // on the current tip, newest last
+  std::deque<Solution> solutions_;
+};
+
+Status Check(const UpstreamSettings& settings, const Pool& /*pool*/) {
+  if (settings.payout.empty()) return Invalid("no wallet: give the address for your blocks' reward with --payout");
+  return PayoutScript(*settings.algorithm, settings.payout).status();
+}
+
+}  // namespace
+
+const Protocol& Definition() {
+  static const Protocol protocol = {.algorithms = {"sha256d", "gostd"},
+                                    .schemes = {"solo+http", "solo+https"},
+                                    .check = Check,
+                                    .open = OpenSession<NodeSession>};
+  return protocol;
+}
+
+}  // namespace adit::bitcoind

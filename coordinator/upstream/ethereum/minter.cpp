@@ -1,0 +1,177 @@
+#include "coordinator/upstream/ethereum/minter.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "common/packing.h"
+#include "coordinator/upstream/ethereum/account.h"
+#include "kernels/erc918/reference.h"
+
+namespace adit::ethereum {
+namespace {
+
+constexpr Selector kMintWithDigest = {0x18, 0x01, 0xfb, 0xe5};  // mint(uint256,bytes32)
+constexpr Selector kMint = {0xa0, 0x71, 0x2d, 0x68};            // mint(uint256)
+constexpr std::uint64_t kTransferGas = 21'000;
+
+bool IsGood(const Minter::Solution& solution, const ChainState& state) {
+  return solution.challenge() == state.challenge && solution.share.digest <= state.target;
+}
+
+// Nodes agree on no codes, and barely on words.
+bool Says(const Status& status, const char* words) { return absl::StrContains(absl::AsciiStrToLower(status.message()), words); }
+
+}  // namespace
+
+erc918::Word Minter::Solution::challenge() const {
+  erc918::Word word{};
+  std::copy_n(share.input.begin(), word.size(), word.begin());
+  return word;
+}
+
+Minter::Minter(const Session::Context& context, const Node& node, std::uint64_t chain_id,
+               std::function<void(const std::string& why)> on_dead_challenge)
+    : context_(context),
+      token_(context.settings.token),
+      node_(node),
+      chain_id_(chain_id),
+      on_dead_challenge_(std::move(on_dead_challenge)) {}
+
+void Minter::Add(Solution solution) {
+  const std::size_t room = token_.many_solutions ? kMaxWaiting : 1;
+  if (std::ranges::count(waiting_, solution.challenge(), &Solution::challenge) >= static_cast<std::ptrdiff_t>(room)) {
+    return solution.settle(Outcome::kStale, "other solutions of its challenge are waiting");
+  }
+  waiting_.push_back(std::move(solution));
+}
+
+std::vector<erc918::Word> Minter::watched() const {
+  std::vector<erc918::Word> hashes(bids_.size());
+  std::ranges::transform(bids_, hashes.begin(), &Bidding::hash);
+  return hashes;
+}
+
+void Minter::Advance(const ChainState& state, const std::function<void()>& done) {
+  SettleMined(state);
+  std::erase_if(waiting_, [&](const Solution& solution) {
+    const bool stale = !IsGood(solution, state) || solution.challenge() == used_up_;
+    if (stale) solution.settle(Outcome::kStale, "its challenge is over");
+    return stale;
+  });
+  if (nonce_used_at_) return done();
+
+  const Bidding* const last = bids_.empty() ? nullptr : &bids_.back();
+  const bool still_good = last != nullptr && last->solution && IsGood(*last->solution, state);
+  const bool gone_stale = last != nullptr && last->solution && !still_good;
+  const bool stuck = last != nullptr && context_.network.Now() >= replace_at_;
+  const bool mint_next = !still_good && !waiting_.empty();
+  if (!mint_next && !gone_stale && !(stuck && still_good)) return done();
+
+  const std::optional<Fees> fees = Bid(token_, state.market, to_beat_);
+  if (!fees) {
+    Warn("gas is dearer than --max-gas-price allows, so a mint waits");
+    return done();
+  }
+  if (mint_next) return Mint(state, *fees, done);
+  if (gone_stale) return Send(std::nullopt, kTransferGas, *fees, done);
+  Send(last->solution, last->gas_limit, *fees, done);
+}
+
+// Settling a solution for the second time does nothing, so the winner goes first.
+void Minter::SettleMined(const ChainState& state) {
+  const auto winner = std::ranges::find_if(state.succeeded, &std::optional<bool>::has_value);
+  const bool has_winner = winner != state.succeeded.end();
+  if (!has_winner && !bids_.empty()) {
+    if (state.account_nonce <= nonce_) return nonce_used_at_.reset();
+    // A node may index a receipt a little after its block.
+    nonce_used_at_ = nonce_used_at_.value_or(context_.network.Now());
+    if (context_.network.Now() - *nonce_used_at_ < context_.settings.timeout) return;
+    Warn("another program is using the mining account: give Adit an account of its own");
+  }
+  if (const Bidding* won = has_winner ? &bids_[winner - state.succeeded.begin()] : nullptr; won != nullptr && won->solution) {
+    if (**winner && !token_.many_solutions) used_up_ = won->solution->challenge();
+    if (**winner) spdlog::info("minted, in transaction {}", Prefixed(won->hash));
+    const Outcome loss = IsGood(*won->solution, state) ? Outcome::kRejected : Outcome::kStale;
+    won->solution->settle(**winner ? Outcome::kAccepted : loss, **winner ? "" : "its transaction reverted");
+  }
+  for (const Bidding& bid : std::exchange(bids_, {})) {
+    if (bid.solution) bid.solution->settle(has_winner ? Outcome::kStale : Outcome::kUnknown, "its transaction was replaced");
+  }
+  nonce_used_at_.reset();
+  if (std::exchange(nonce_, state.account_nonce) != state.account_nonce) to_beat_.reset();
+}
+
+void Minter::Mint(const ChainState& state, const Fees& fees, const std::function<void()>& done) {
+  node_.Simulate(CallData(waiting_.front().share), state.block, [this, fees, done](const StatusOr<std::uint64_t>& gas) {
+    Solution& solution = waiting_.front();
+    if (gas.ok()) {
+      Solution taken = std::move(solution);
+      waiting_.pop_front();
+      return Send(std::move(taken), *gas, fees, done);
+    }
+    if (!Says(gas.status(), "revert") && !Says(gas.status(), "invalid opcode")) {
+      Warn("a mint cannot be simulated, and waits: " + Reason(gas.status()));
+      return done();
+    }
+    // Some tokens allow one mint a block, so it is tried for longer than a block takes.
+    const Instant now = context_.network.Now();
+    solution.first_reverted_at = solution.first_reverted_at.value_or(now);
+    if (now - *solution.first_reverted_at < 2 * context_.settings.timeout) return done();
+    solution.settle(Outcome::kRejected, Reason(gas.status()));
+    on_dead_challenge_(Reason(gas.status()));
+  });
+}
+
+void Minter::Send(std::optional<Solution> solution, std::uint64_t gas_limit, const Fees& fees,
+                  const std::function<void()>& done) {
+  const Bytes raw = Sign({.chain_id = chain_id_,
+                          .nonce = nonce_,
+                          .fees = fees,
+                          .gas_limit = gas_limit,
+                          .to = solution ? token_.contract : AccountOf(*token_.key),
+                          .value = solution ? token_.mint_value : Uint256(),
+                          .data = solution ? CallData(solution->share) : Bytes()},
+                         *token_.key);
+  bids_.push_back({erc918::Keccak256(raw), std::move(solution), gas_limit});
+  node_.Send(raw, [this, fees, done](const Status& status) {
+    // One that got no answer may have arrived. It is watched like the rest, and soon replaced.
+    const bool refused = absl::IsFailedPrecondition(status) && !Says(status, "already");
+    if (!refused || Says(status, "underpriced")) to_beat_ = fees;
+    if (refused) {
+      OnRefusal(status);
+    } else {
+      replace_at_ = context_.network.Now() + (status.ok() ? token_.replace_after : std::min(token_.replace_after, Seconds(2s)));
+      warning_.clear();
+    }
+    done();
+  });
+}
+
+// The solution goes back, to be tried for as long as it is good.
+void Minter::OnRefusal(const Status& why) {
+  std::optional<Solution> solution = std::move(bids_.back().solution);
+  bids_.pop_back();
+  const bool is_bidding = solution && std::ranges::any_of(bids_, [&](const Bidding& bid) {
+    return bid.solution && bid.solution->share.digest == solution->share.digest;
+  });
+  if (solution && !is_bidding) waiting_.push_front(*std::move(solution));
+  if (Says(why, "insufficient funds")) {
+    return Warn(fmt::format("the account {} cannot pay for gas: send it some ether", FormatAccount(*AccountOf(*token_.key))));
+  }
+  if (!Says(why, "underpriced") && !Says(why, "nonce too low")) Warn("the node refuses a transaction: " + Reason(why));
+}
+
+Bytes Minter::CallData(const Share& share) const {
+  const Selector selector = token_.mint_selector.value_or(token_.mint_takes_digest ? kMintWithDigest : kMint);
+  const Bytes data = Joined(selector, ByteView(share.input).subspan(erc918::kNonceOffset));
+  return token_.mint_takes_digest ? Joined(data, share.digest.ToBigEndian()) : data;
+}
+
+void Minter::Warn(const std::string& warning) {
+  if (std::exchange(warning_, warning) != warning) spdlog::warn("{}", warning);
+}
+
+}  // namespace adit::ethereum

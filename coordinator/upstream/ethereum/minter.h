@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "coordinator/upstream/ethereum/node.h"
+#include "coordinator/upstream/protocol.h"
+
+namespace adit::ethereum {
+
+// Turns solutions into mints, one account nonce at a time. Several transactions may bid for that nonce: the same mint
+// at higher fees, a newer solution, or a transfer of nothing that calls off a stale one. The chain takes just one.
+class Minter {
+ public:
+  static constexpr std::size_t kMaxWaiting = 1024;  // solutions of one challenge, where it takes many
+
+  struct Solution {
+    Share share;
+    Settle settle;
+    std::optional<Instant> first_reverted_at;
+
+    erc918::Word challenge() const;
+  };
+
+  // `on_dead_challenge`: good work reverts although the challenge stands.
+  Minter(const Session::Context& context, const Node& node, std::uint64_t chain_id,
+         std::function<void(const std::string& why)> on_dead_challenge);
+
+  void Add(Solution solution);
+  bool is_busy() const { return !waiting_.empty() || !bids_.empty(); }
+  std::vector<erc918::Word> watched() const;
+
+  // Does what the state calls for, then `done`. The state must be read with the account and `watched()`.
+  void Advance(const ChainState& state, const std::function<void()>& done);
+
+ private:
+  struct Bidding {
+    erc918::Word hash{};
+    std::optional<Solution> solution;
+    std::uint64_t gas_limit = 0;
+  };
+
+  void SettleMined(const ChainState& state);
+  void Mint(const ChainState& state, const Fees& fees, const std::function<void()>& done);
+  void Send(std::optional<Solution> solution, std::uint64_t gas_limit, const Fees& fees, const std::function<void()>& done);
+  void OnRefusal(const Status& why);
+  Bytes CallData(const Share& share) const;
+  void Warn(const std::string& warning);
+
+  const Session::Context& context_;
+  const TokenSettings& token_;
+  const Node& node_;
+  const std::uint64_t chain_id_;
+  const std::function<void(const std::string& why)> on_dead_challenge_;
+
+  std::deque<Solution> waiting_;
+  std::uint64_t nonce_ = 0;
+  std::vector<Bidding> bids_;   // for that nonce, oldest first; each costs an eighth more, so the cap bounds them
+  std::optional<Fees> to_beat_;
+  Instant replace_at_;
+  std::optional<Instant> nonce_used_at_;  // by no transaction that we have a receipt of
+  std::optional<erc918::Word> used_up_;   // the challenge of our last mint, where each takes only one
+  std::string warning_;
+};
+
+}  // namespace adit::ethereum
