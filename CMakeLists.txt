@@ -15,6 +15,8 @@ add_subdirectory(kernels)
 add_subdirectory(io)
 add_subdirectory(proto)
 add_subdirectory(coordinator)
+add_subdirectory(worker)
+add_subdirectory(rehearsal)
 add_subdirectory(cli)
 add_subdirectory(benchmarks)
 

@@ -28,6 +28,8 @@ StatusOr<Seconds> Duration(const std::string& text) {
   return Seconds(seconds);
 }
 
+StatusOr<Address> HostAndPort(const std::string& text) { return Address::Parse(text); }
+
 StatusOr<Bytes> HexOfSize(const std::string& text, std::size_t size, std::string_view what) {
   const std::string digits(WithoutHexPrefix(std::string(absl::StripAsciiWhitespace(text))));
   if (digits.size() != 2 * size) return Invalid("{} has {} digits: give {} hex digits", what, digits.size(), 2 * size);
@@ -49,6 +51,11 @@ Flag AlgorithmFlag(const Algorithm*& field) {
 
 Flag Required(Flag flag) {
   flag.required = true;
+  return flag;
+}
+
+Flag Repeated(Flag flag) {
+  flag.repeats = true;
   return flag;
 }
 

@@ -32,14 +32,24 @@ struct Command {
 };
 
 Command Bench();
+Command Check();
+Command Coordinate();
+Command Demo();
+Command DeviceProcess();
 Command Devices();
 Command Hash();
+Command Mine();
+Command ProbeProcess();
+Command RunPool();
 Command Search();
+Command ShowStatus();
+Command Work();
 
 // Parsers of a flag's text.
 StatusOr<std::uint64_t> WholeNumber(const std::string& text, std::uint64_t least, std::uint64_t most);
 StatusOr<double> Number(const std::string& text, double least, double most);
 StatusOr<Seconds> Duration(const std::string& text);
+StatusOr<Address> HostAndPort(const std::string& text);
 StatusOr<Bytes> HexOfSize(const std::string& text, std::size_t size, std::string_view what);
 
 inline auto Between(double least, double most) {
@@ -64,5 +74,6 @@ inline auto Into(std::string& field) {
 Flag Switch(std::string names, std::string help, bool& field);
 Flag AlgorithmFlag(const Algorithm*& field);
 Flag Required(Flag flag);
+Flag Repeated(Flag flag);
 
 }  // namespace adit::cli

@@ -1,5 +1,6 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/prctl.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -22,7 +23,7 @@ void AddFlag(const Flag& flag, CLI::App& parser) {
   }
   CLI::Option* option = parser.add_option(flag.names)->description(flag.help)->type_name(flag.value_name);
   option->each(set)->required(flag.required);
-  if (flag.repeats) option->take_all();
+  if (flag.repeats) option->take_all()->trigger_on_parse();  // in the order typed, for "-o A -u X -o B -u Y"
 }
 
 void AddCommand(const Command& command, CLI::App& root) {
@@ -33,10 +34,13 @@ void AddCommand(const Command& command, CLI::App& root) {
     for (const Flag& flag : group) AddFlag(flag, *parser);
   }
   parser->add_flag_callback("--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log more");
+  parser->add_flag_callback("-q,--quiet", [] { spdlog::set_level(spdlog::level::warn); }, "Log only problems");
 }
 
 Status Run(std::vector<std::string> arguments) {
-  const std::vector<Command> commands = {Devices(), Bench(), Hash(), Search()};
+  const std::vector<Command> commands = {Demo(),    Mine(),         Coordinate(),   Work(), ShowStatus(),
+                                         Check(),   Devices(),      Bench(),        Hash(), Search(),
+                                         RunPool(), ProbeProcess(), DeviceProcess()};
   CLI::App root("Adit makes a farm of GPUs mine as one machine.", "adit");
   root.set_version_flag("-V,--version", fmt::format("adit {}", kVersion));
   root.require_subcommand(1);
@@ -66,10 +70,11 @@ Status Run(std::vector<std::string> arguments) {
 }  // namespace adit::cli
 
 int main(int argc, char** argv) try {
+  prctl(PR_SET_NAME, "adit");  // a child would be listed as "exe"
   spdlog::set_default_logger(spdlog::stderr_color_mt("adit"));
   spdlog::set_pattern("%Y-%m-%d %T %^%-5l%$ %v");
   const adit::Status status = adit::cli::Run({argv + 1, argv + argc});
-  if (status.ok()) return 0;
+  if (status.ok() || absl::IsCancelled(status)) return 0;
   fmt::print(stderr, "adit: {}\n", adit::Printable(adit::Reason(status), 2000));
   return absl::IsInvalidArgument(status) ? 2 : 1;
 } catch (const std::exception& error) {  // such as a full disk under standard output

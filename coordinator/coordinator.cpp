@@ -30,7 +30,7 @@ Status Coordinator::Serve(const CoordinatorSettings& settings) {
                          .metrics = [this] { return std::bind_front(RenderMetrics, Snapshot()); }};
   ADIT_ASSIGN(rpc_, RpcServer::Start(loop_, settings.listen, handlers));
   ADIT_ASSIGN(http_, HttpServer::Start(settings.http, "--http", ProbeRoutes(loop_, probes)));
-  spdlog::info("coordinator on {}, with metrics at http://{}/metrics", address().ToString(),
+  spdlog::info("coordinator on {}, with metrics at http://{}/metrics", rpc_->address().ToString(),
                http_->address().ToString());
 
   ticks_ = {loop_.After(0s, [this] { failover_->Tick(); }), loop_.Every(100ms, [this] { failover_->Tick(); }),
@@ -42,6 +42,12 @@ void Coordinator::Check(Share share) {
   loop_.InBackground([this, share = std::move(share)]() -> Task {
     return [this, checked = Rehash(share)] { farm_.OnChecked(checked); };
   });
+}
+
+Address Coordinator::local_address() const {
+  Address address = rpc_->address();
+  if (address.host == "0.0.0.0" || address.host == "::") address.host = "127.0.0.1";
+  return address;
 }
 
 v1::FarmStatus Coordinator::Snapshot() const {

@@ -14,8 +14,8 @@ namespace adit {
 
 struct CoordinatorSettings {
   UpstreamSettings upstream;
-  Address listen{"127.0.0.1", 7918};
-  Address http{"127.0.0.1", 9918};
+  Address listen{"127.0.0.1", 0};
+  Address http{"127.0.0.1", 0};
   double max_share_rate = 200;  // a second, for the whole farm
 };
 
@@ -25,7 +25,7 @@ class Coordinator final : Farm::Effects, Failover::Listener {
   static StatusOr<std::unique_ptr<Coordinator>> Start(EventLoop& loop, const CoordinatorSettings& settings);
   Coordinator(EventLoop& loop, double max_share_rate);
 
-  const Address& address() const { return rpc_->address(); }
+  Address local_address() const;  // at which this host reaches it
   v1::FarmStatus Snapshot() const;
   // Once the loop has ended: the shares that are still unanswered count as unknown.
   v1::FarmStatus Finish();

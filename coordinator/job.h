@@ -24,8 +24,8 @@ struct Job {
   // Jobs that could give the same header must name the same space: they then share a cursor.
   std::string space;
   std::uint64_t first_variant = 0;  // the cursor skips ahead to this
-  bool voids_earlier = true;  // those of the same session
-  std::any details;           // for the protocol, when it submits
+  bool voids_earlier = true;        // those of the same session
+  std::any details;                 // for the protocol, when it submits
 
   SessionId session = 0;  // set by the upstreams
   std::uint64_t id = 0;   // set by the farm

@@ -45,12 +45,11 @@ void AddDevice(const std::string& worker, const v1::DeviceStatus& device, Exposi
   for (const auto& [state, seconds] : Sorted(device.seconds())) {
     metrics.Add(kDeviceSeconds, labels({{"state", state}}), seconds);
   }
-  metrics.Add(kDeviceInfo,
-              labels({{"uuid", device.uuid()},
-                      {"pci", device.pci()},
-                      {"model", device.model()},
-                      {"backend", device.backend()}}),
-              1);
+  metrics.Add(
+      kDeviceInfo,
+      labels(
+          {{"uuid", device.uuid()}, {"pci", device.pci()}, {"model", device.model()}, {"backend", device.backend()}}),
+      1);
 }
 
 }  // namespace

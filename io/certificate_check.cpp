@@ -30,8 +30,9 @@ int CertificateCheck::Verify(X509_STORE_CTX* chain, void* check) {
 }
 
 Status CertificateCheck::Explain(std::string_view curl_error) const {
-  return Failure("its certificate is not {}; if its operator vouches for it, put this after its -o: --tls-fingerprint {}",
-                 route_.tls_fingerprint.empty() ? fmt::format("trusted ({})", curl_error) : "the pinned one", ToHex(seen_));
+  return Failure(
+      "its certificate is not {}; if its operator vouches for it, put this after its -o: --tls-fingerprint {}",
+      route_.tls_fingerprint.empty() ? fmt::format("trusted ({})", curl_error) : "the pinned one", ToHex(seen_));
 }
 
 }  // namespace adit

@@ -39,7 +39,8 @@ void LogIn(CURL* curl, const Route::Login& login) {
 
 class CurlNetwork final : public Network {
  public:
-  CurlNetwork(EventLoop& loop, Route route) : loop_(loop), route_(std::move(route)), certificate_check_(route_), driver_(loop) {}
+  CurlNetwork(EventLoop& loop, Route route)
+      : loop_(loop), route_(std::move(route)), certificate_check_(route_), driver_(loop) {}
 
   Instant Now() const override { return adit::Now(); }
   std::uint32_t UnixTime() const override { return static_cast<std::uint32_t>(std::time(nullptr)); }
@@ -104,7 +105,7 @@ class CurlNetwork final : public Network {
     curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, received.error.data());
     curl_easy_setopt(curl, CURLOPT_PROXY, route_.proxy ? route_.proxy->ToString().c_str() : "");
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");  // the environment has no say in either
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");                // the environment has no say in either
     curl_easy_setopt(curl, CURLOPT_DNS_SHUFFLE_ADDRESSES, 1L);  // or one that connects but never answers hides the rest
     certificate_check_.Install(curl);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, Milliseconds(route_.timeout));
@@ -119,18 +120,14 @@ class CurlNetwork final : public Network {
   // The same cause gives the same words, so that a repeat can be told from news: libcurl's own hold timings.
   Status Explain(CURLcode code, const Received& received) const {
     switch (code) {
-      case CURLE_COULDNT_RESOLVE_HOST:
-        return Failure("its name is not in DNS, or DNS is down");
+      case CURLE_COULDNT_RESOLVE_HOST: return Failure("its name is not in DNS, or DNS is down");
       case CURLE_COULDNT_CONNECT:
         return Failure("{} cannot be reached, or refuses the connection", route_.proxy ? "the proxy" : "it");
       case CURLE_OPERATION_TIMEDOUT:
         return absl::DeadlineExceededError(fmt::format("no answer within {:g} s", route_.timeout.count()));
-      case CURLE_PEER_FAILED_VERIFICATION:
-        return certificate_check_.Explain(received.error.data());
-      case CURLE_WRITE_ERROR:
-        return Failure("it sent a reply of over {} bytes", received.max_bytes);
-      default:
-        return Failure("{}", received.error.front() != 0 ? received.error.data() : curl_easy_strerror(code));
+      case CURLE_PEER_FAILED_VERIFICATION: return certificate_check_.Explain(received.error.data());
+      case CURLE_WRITE_ERROR: return Failure("it sent a reply of over {} bytes", received.max_bytes);
+      default: return Failure("{}", received.error.front() != 0 ? received.error.data() : curl_easy_strerror(code));
     }
   }
 

@@ -102,7 +102,8 @@ Subscription EventLoop::WhileWritable(int descriptor, Task task) {
 
 void EventLoop::InBackground(std::function<Task()> work) {
   if (!state_->background) state_->background.emplace(std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));
-  asio::post(*state_->background, [&context = state_->context, work = std::move(work)] { asio::post(context, work()); });
+  asio::post(*state_->background,
+             [&context = state_->context, work = std::move(work)] { asio::post(context, work()); });
 }
 
 void EventLoop::Post(Task task) { asio::post(state_->context, std::move(task)); }

@@ -9,7 +9,8 @@ StatusOr<Address> Listenable(const Address& address, std::string_view flag) {
   using asio::ip::tcp;
   try {
     asio::io_context context;
-    const auto answers = tcp::resolver(context).resolve(address.host, std::to_string(address.port), tcp::resolver::passive);
+    const auto answers =
+        tcp::resolver(context).resolve(address.host, std::to_string(address.port), tcp::resolver::passive);
     // The least is IPv4 if any is, which more clients try.
     const tcp::endpoint chosen = std::ranges::min(std::vector<tcp::endpoint>(answers.begin(), answers.end()));
     const tcp::acceptor trial(context, chosen);

@@ -1,6 +1,6 @@
 # Two libraries. `algorithms` has the references and job templates, and no GPU code: the coordinator links only this.
 # `search` has the kernels and what runs them.
-add_library(adit_algorithms STATIC algorithm.cpp)
+add_library(adit_algorithms STATIC algorithm.cpp bitcoin/job_template.cpp bitcoin/merkle.cpp)
 target_link_libraries(adit_algorithms PUBLIC adit_common)
 
 add_library(adit_search STATIC kernel_set.cpp)

@@ -42,6 +42,7 @@ struct KnownAnswer {
 
 struct Algorithm {
   std::string_view name;
+  std::string_view alias;        // that other miners use
   std::size_t input_size = 0;    // bytes
   std::size_t digest_size = 32;  // bytes; a shorter digest fills the top of a Uint256, and so does its target
   std::size_t nonce_offset = 0;  // the usual one

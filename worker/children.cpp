@@ -62,7 +62,8 @@ Status RunProbeProcess() {
 }
 
 StatusOr<std::unique_ptr<Child>> StartDeviceProcess(const ChosenDevice& chosen) {
-  return Start(kDeviceCommand, {{"device", chosen.device}, {"intensity", chosen.intensity ? Json(*chosen.intensity) : Json()}});
+  return Start(kDeviceCommand,
+               {{"device", chosen.device}, {"intensity", chosen.intensity ? Json(*chosen.intensity) : Json()}});
 }
 
 Status RunDeviceProcess() {

@@ -7,7 +7,7 @@
 namespace adit {
 
 Outbox::Outbox(v1::Hello hello) : hello_(std::move(hello)), reports_(hello_.devices_size()) {
-  for (std::uint32_t device = 0; v1::Report& report : reports_) report.set_device(device++);
+  for (std::uint32_t device = 0; v1::Report & report : reports_) report.set_device(device++);
   Rewind();
 }
 

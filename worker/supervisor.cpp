@@ -50,7 +50,7 @@ StatusOr<std::unique_ptr<Supervisor>> Supervisor::Start(EventLoop& loop, const W
 Supervisor::~Supervisor() { std::ranges::for_each(devices_, &DeviceKeeper::Kill); }
 
 void Supervisor::FromCoordinator(const v1::CoordinatorMessage& message) {
-  for (std::uint32_t index = 0; DeviceKeeper& device : devices_) {
+  for (std::uint32_t index = 0; DeviceKeeper & device : devices_) {
     v1::CoordinatorMessage its;
     if (message.has_job()) *its.mutable_job() = message.job();
     if (message.has_idle()) its.mutable_idle();

@@ -36,7 +36,8 @@ void Dispatcher::Void(SessionId session) {
 const Job* Dispatcher::current() const { return IsLive(newest_id_) ? live_.at(newest_id_).get() : nullptr; }
 
 void Dispatcher::Weigh(DeviceRecord& device, bool available) {
-  const bool able = available && announcement_.has_job() && device.report.algorithm() == announcement_.job().algorithm();
+  const bool able =
+      available && announcement_.has_job() && device.report.algorithm() == announcement_.job().algorithm();
   const auto tuned = static_cast<double>(device.report.tuned_hashes_per_second());
   const double rate = std::clamp(std::max(tuned, device.meter.claimed_per_second()), kLeastRate, kMostRate);
   capacity_ -= device.capacity;
@@ -48,7 +49,7 @@ void Dispatcher::Weigh(DeviceRecord& device, bool available) {
 
 void Dispatcher::TopUp(WorkerRecord& worker, v1::CoordinatorMessage& message) {
   const int hardening = Hardening();
-  for (std::uint32_t index = 0; DeviceRecord& device : worker.devices) {
+  for (std::uint32_t index = 0; DeviceRecord & device : worker.devices) {
     while (device.capacity > 0 && !device.out_of_space && device.leases.held() < kLeasesHeld) {
       Grant(device, index, hardening, message);
     }

@@ -9,7 +9,8 @@ namespace adit {
 
 StatusOr<std::unique_ptr<Failover>> Failover::Create(UpstreamSettings settings, OpenNetwork open_network, Random random,
                                                      Listener& listener) {
-  std::unique_ptr<Failover> self(new Failover(std::move(settings), std::move(open_network), std::move(random), listener));
+  std::unique_ptr<Failover> self(
+      new Failover(std::move(settings), std::move(open_network), std::move(random), listener));
   for (Pool& pool : self->settings_.pools) {
     ADIT_ASSIGN(const Protocol* protocol, ProtocolFor(self->settings_, pool));
     std::string name = pool.url.WithoutSecrets();
@@ -131,7 +132,8 @@ void Failover::OnJob(Candidate& candidate, const Link& link) {
 
 void Failover::OnFailure(Candidate& candidate, const Link& link, const std::string& problem) {
   if (&link == candidate.link) {
-    if (problem != candidate.problem) spdlog::warn("{} has failed, and will be tried again: {}", candidate.name, problem);
+    if (problem != candidate.problem)
+      spdlog::warn("{} has failed, and will be tried again: {}", candidate.name, problem);
     candidate.problem = problem;
     candidate.failed_at = listener_.Now();
     if (link.job() && candidate.failed_at - link.first_job_at() > settings_.retry) candidate.backoff.Reset();

@@ -33,7 +33,7 @@ struct UpstreamSettings {
 
   // Each of the rest matters to some protocols only.
   std::string difficulty;  // of shares, as typed; empty for the pool's own
-  bool subscribe_to_extranonce = true;
+  bool skip_extranonce_subscription = false;
   std::optional<bitcoin::MerkleRule> merkle;
   std::string payout;                            // the address in a solo block
   std::uint32_t vblake_fork_height = 1'512'000;  // where VeriBlock's main chain left vBlake

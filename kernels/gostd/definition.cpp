@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "kernels/algorithm.h"
+#include "kernels/bitcoin/job_template.h"
 #include "kernels/gostd/reference.h"
 
 namespace adit::gostd {
@@ -18,12 +19,14 @@ Uint256 HashHeader(ByteView header) {
 const Algorithm& Definition() {
   static const Algorithm algorithm{
       .name = "gostd",
+      .alias = "gostcoin",
       .input_size = kHeaderSize,
       .nonce_offset = kNonceOffset,
       .nonce_bits = 32,
       .nonce_order = std::endian::little,
       .equal_wins = true,
       .hash = HashHeader,
+      .decode_template = [](ByteView encoded) { return bitcoin::DecodeTemplate(Definition(), encoded); },
       .known_answers = {
           // the main chain's genesis block
           {"010000000000000000000000000000000000000000000000000000000000000000000000584d9f7b54681da8c1fd49c81bfdc480"

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "kernels/algorithm.h"
+#include "kernels/bitcoin/job_template.h"
 #include "kernels/sha256d/reference.h"
 
 namespace adit::sha256d {
@@ -24,6 +25,7 @@ const Algorithm& Definition() {
       .nonce_order = std::endian::little,
       .equal_wins = true,
       .hash = Hash,
+      .decode_template = [](ByteView encoded) { return bitcoin::DecodeTemplate(Definition(), encoded); },
       .known_answers = {
           // Bitcoin's first block
           {"0100000000000000000000000000000000000000000000000000000000000000000000003ba3edfd7a7b12b27ac72c3e67768f61"

@@ -1,5 +1,6 @@
 // VeriBlock's proof of work until September 2020: vBlake of the block header, read big-endian.
 #include "kernels/algorithm.h"
+#include "kernels/vblake/job_template.h"
 #include "kernels/vblake/reference.h"
 
 namespace adit::vblake {
@@ -14,6 +15,7 @@ const Algorithm& Definition() {
       .nonce_order = std::endian::big,
       .equal_wins = false,  // VeriBlock's C++ library would take it, but NodeCore does not
       .hash = [](ByteView input) { return Uint256::FromBigEndian(VBlake(input)); },
+      .decode_template = DecodeTemplate,
       .known_answers = {
           // block 200,001 of VeriBlock's main chain
           {"00030d4100024239971e7f65deefa18ba75b4138897ad68532d2fd6645a8fb69f83dee3aa56671e00ab9dd4260684d40e9ba1985"

@@ -32,7 +32,8 @@ Status Assignment::Take(const v1::CoordinatorMessage& message) {
   }
   for (const v1::Lease& lease : message.leases()) {
     last_lease_ = lease.id();
-    const PositionRange range{FromMessage(lease.start()), std::min(FromMessage(lease.end()), work_ ? work_->size() : 0)};
+    const PositionRange range{FromMessage(lease.start()),
+                              std::min(FromMessage(lease.end()), work_ ? work_->size() : 0)};
     if (!range.empty()) leases_.push_back({lease.id(), range, TargetOf(lease)});
     if (leases_.size() > kMaxLeases) leases_.pop_front();
   }

@@ -13,7 +13,8 @@ constexpr std::size_t kMaxScriptSize = 100;
 
 template <std::unsigned_integral Word>
 std::optional<Word> WholeIn(const Json& value) {
-  const bool fits = value.is_number_integer() && value >= 0 && value.get<std::uint64_t>() <= std::numeric_limits<Word>::max();
+  const bool fits =
+      value.is_number_integer() && value >= 0 && value.get<std::uint64_t>() <= std::numeric_limits<Word>::max();
   return fits ? std::optional(value.get<Word>()) : std::nullopt;
 }
 
@@ -51,7 +52,9 @@ Status TakeTransactions(const Json& transactions, Block& block) {
   return OkStatus();
 }
 
-Bytes Output(std::uint64_t amount, ByteView script) { return Joined(Little(amount), CompactSize(script.size()), script); }
+Bytes Output(std::uint64_t amount, ByteView script) {
+  return Joined(Little(amount), CompactSize(script.size()), script);
+}
 
 // | version | one input, with the script: height, the node's flags, tag, extranonce | outputs | lock time |
 Status MakeCoinbase(const Json& block_template, const Claim& claim, Block& block) {
@@ -76,9 +79,11 @@ Status MakeCoinbase(const Json& block_template, const Claim& claim, Block& block
   // Such a sequence and lock time are valid today, and BIP 54 will demand them.
   const std::uint32_t sequence = 0xfffffffe;
   const std::uint32_t lock_time = std::max(block.height, 1U) - 1;
-  block.work.coinbase_head = Joined(Little(1U), CompactSize(1), bitcoin::Hash{}, Little(~0U), CompactSize(script_size), script);
+  block.work.coinbase_head =
+      Joined(Little(1U), CompactSize(1), bitcoin::Hash{}, Little(~0U), CompactSize(script_size), script);
   block.work.extranonce_size = kExtranonceSize;
-  block.work.coinbase_tail = Joined(Little(sequence), CompactSize(block.has_witnesses ? 2 : 1), outputs, Little(lock_time));
+  block.work.coinbase_tail =
+      Joined(Little(sequence), CompactSize(block.has_witnesses ? 2 : 1), outputs, Little(lock_time));
   return OkStatus();
 }
 

@@ -45,7 +45,8 @@ class NodeSession final : public Session {
     const Json params = Json::array({context_.settings.payout});
     CallNode(context_.network, "validateaddress", params, [this](const StatusOr<Json>& result) {
       if (result.ok() && Field(*result, "isvalid") == false) {
-        return context_.fail(Failure("it says that {} is not an address of its chain: check --payout", context_.settings.payout));
+        return context_.fail(
+            Failure("it says that {} is not an address of its chain: check --payout", context_.settings.payout));
       }
       if (absl::IsDeadlineExceeded(result.status())) return context_.fail(result.status());
       Poll();
@@ -60,9 +61,10 @@ class NodeSession final : public Session {
         return Poll();
       }
       if (!status.ok()) return context_.fail(status);
-      context_.network.After(long_poll_id_.is_null() ? kPollPeriod : context_.settings.timeout, [this, poll = ++polls_] {
-        if (poll == polls_) Poll();
-      });
+      context_.network.After(long_poll_id_.is_null() ? kPollPeriod : context_.settings.timeout,
+                             [this, poll = ++polls_] {
+                               if (poll == polls_) Poll();
+                             });
       if (!long_poll_id_.is_null() && !std::exchange(long_polling_, true)) LongPoll();
     });
   }
@@ -84,7 +86,8 @@ class NodeSession final : public Session {
     Json request = {{"rules", rules_}};
     if (long_poll) request["longpollid"] = long_poll_id_;
     const auto on_result = [this, then, tips = tips_](const StatusOr<Json>& result) {
-      if (absl::IsFailedPrecondition(result.status())) return then(Failure("it gives no template: {}", Reason(result.status())));
+      if (absl::IsFailedPrecondition(result.status()))
+        return then(Failure("it gives no template: {}", Reason(result.status())));
       then(result.ok() ? TakeTemplate(*result, tips) : result.status());
     };
     CallNode(context_.network, "getblocktemplate", Json::array({request}), on_result,
@@ -130,22 +133,23 @@ class NodeSession final : public Session {
   void Send(const std::shared_ptr<const Block>& block, int sendings) {
     const Share& share = solutions_.front().share;
     const std::string hex = block->Hex(share.input, VariantOf(share.position, share.algorithm().nonce_bits));
-    CallNode(context_.network, "submitblock", Json::array({hex}), [this, block, sendings, tips = tips_](const StatusOr<Json>& result) {
-      const bool unanswered = !result.ok() && !absl::IsFailedPrecondition(result.status());
-      if (unanswered && sendings < kMaxSendings) {
-        return context_.network.After(kResendPause, [this, block, sendings] { Send(block, sendings + 1); });
-      }
-      const std::string verdict = result.ok() ? TextOf(*result) : Reason(result.status());
-      const Outcome outcome = unanswered ? Outcome::kUnknown : OutcomeOf(verdict, sendings);
-      if (outcome == Outcome::kAccepted) {
-        spdlog::info("found block {}: {}", block->height, solutions_.front().share.digest.ToHex());
-        tip_is_solved_ |= tips == tips_;
-        if (!long_polling_) Poll();
-      }
-      solutions_.front().settle(outcome, verdict);
-      solutions_.pop_front();
-      SendSolutions();
-    });
+    CallNode(context_.network, "submitblock", Json::array({hex}),
+             [this, block, sendings, tips = tips_](const StatusOr<Json>& result) {
+               const bool unanswered = !result.ok() && !absl::IsFailedPrecondition(result.status());
+               if (unanswered && sendings < kMaxSendings) {
+                 return context_.network.After(kResendPause, [this, block, sendings] { Send(block, sendings + 1); });
+               }
+               const std::string verdict = result.ok() ? TextOf(*result) : Reason(result.status());
+               const Outcome outcome = unanswered ? Outcome::kUnknown : OutcomeOf(verdict, sendings);
+               if (outcome == Outcome::kAccepted) {
+                 spdlog::info("found block {}: {}", block->height, solutions_.front().share.digest.ToHex());
+                 tip_is_solved_ |= tips == tips_;
+                 if (!long_polling_) Poll();
+               }
+               solutions_.front().settle(outcome, verdict);
+               solutions_.pop_front();
+               SendSolutions();
+             });
   }
 
   static Outcome OutcomeOf(const std::string& verdict, int sendings) {

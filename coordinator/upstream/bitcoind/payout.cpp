@@ -74,13 +74,15 @@ std::optional<Bytes> SegwitScript(std::string_view address) {
   if (separator == 0 || separator == std::string::npos || text.size() < separator + 8) return std::nullopt;
   if (text.find_first_not_of(kAlphabet, separator + 1) != std::string::npos) return std::nullopt;
   Bytes groups;
-  for (const char letter : text.substr(separator + 1)) groups.push_back(static_cast<std::uint8_t>(kAlphabet.find(letter)));
+  for (const char letter : text.substr(separator + 1))
+    groups.push_back(static_cast<std::uint8_t>(kAlphabet.find(letter)));
 
   const std::uint8_t version = groups.front();
   if (Polymod(text.substr(0, separator), groups) != (version == 0 ? kBech32 : kBech32m)) return std::nullopt;
   const std::optional<Bytes> program = BytesOfGroups(ByteView(groups).subspan(1, groups.size() - 7));
   // Anyone can spend what is paid to a kind that has no rules yet.
-  if (!program || version > 1 || !(program->size() == 32 || (version == 0 && program->size() == 20))) return std::nullopt;
+  if (!program || version > 1 || !(program->size() == 32 || (version == 0 && program->size() == 20)))
+    return std::nullopt;
   return Joined(PushNumber(version), Push(*program));
 }
 
@@ -93,11 +95,13 @@ StatusOr<Bytes> PayoutScript(const Algorithm& algorithm, std::string_view addres
     if (std::ranges::count(kKeyHashVersions, payload->front()) > 0) {
       return Joined(Bytes{kDup, kHash160}, hash, Bytes{kEqualVerify, kCheckSig});
     }
-    if (std::ranges::count(kScriptHashVersions, payload->front()) > 0) return Joined(Bytes{kHash160}, hash, Bytes{kEqual});
+    if (std::ranges::count(kScriptHashVersions, payload->front()) > 0)
+      return Joined(Bytes{kHash160}, hash, Bytes{kEqual});
     return Invalid("the address {} has version {}, of a coin that Adit does not know: give another", address,
                    payload->front());
   }
-  if (std::optional<Bytes> script = SegwitScript(bounded); script && algorithm.name != "gostd") return *std::move(script);
+  if (std::optional<Bytes> script = SegwitScript(bounded); script && algorithm.name != "gostd")
+    return *std::move(script);
   // It is not shown if it has the length of a private key.
   return Invalid("'{}' is not an address for {}, or fails its checksum: copy it from your wallet",
                  address.size() == 51 || address.size() == 52 ? "(hidden)" : Printable(address, 100), algorithm.name);

@@ -70,7 +70,8 @@ class TokenSession final : public Session {
 
   // A hosted node may be several, of which one lags by a block.
   void OnFailedRound(const Status& why) {
-    if (state_ && ++failed_rounds_ < kMaxFailedPolls && context_.network.Now() - heard_at_ < context_.settings.timeout) {
+    if (state_ && ++failed_rounds_ < kMaxFailedPolls &&
+        context_.network.Now() - heard_at_ < context_.settings.timeout) {
       return Rest(kPollPeriod / 4);
     }
     if (!absl::IsFailedPrecondition(why)) return context_.fail(why);

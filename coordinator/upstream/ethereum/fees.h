@@ -15,7 +15,8 @@ struct Market {
 };
 
 // Nothing if the operator's cap forbids a transaction that could be mined, or that could replace `earlier`.
-inline std::optional<Fees> Bid(const TokenSettings& settings, const Market& market, const std::optional<Fees>& earlier) {
+inline std::optional<Fees> Bid(const TokenSettings& settings, const Market& market,
+                               const std::optional<Fees>& earlier) {
   const std::uint64_t cap = settings.max_gas_price;
   const std::uint64_t base = market.base_fee.value_or(0);
   const auto above = [](std::uint64_t fee) { return fee + fee / 8 + 1; };  // geth wants a tenth more
@@ -23,7 +24,8 @@ inline std::optional<Fees> Bid(const TokenSettings& settings, const Market& mark
   if (std::max(base, least) > cap) return std::nullopt;
 
   const std::uint64_t price = std::clamp(market.gas_price, base, cap);
-  if (!market.base_fee || settings.legacy_transactions) return Fees{std::min(std::max({price, above(base), least}), cap)};
+  if (!market.base_fee || settings.legacy_transactions)
+    return Fees{std::min(std::max({price, above(base), least}), cap)};
   const std::uint64_t tip = std::max(price - base, earlier ? above(earlier->tip.value_or(earlier->most)) : 1);
   const std::uint64_t most = std::min(std::max(2 * base + tip, least), cap);  // outlasts five full blocks
   return Fees{most, std::min(tip, most)};

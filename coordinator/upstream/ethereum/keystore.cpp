@@ -29,8 +29,8 @@ StatusOr<DerivedKey> Derive(const Json& crypto, const std::string& password) {
   DerivedKey key{};
   int derived = 0;
   if (Field(crypto, "kdf") == "scrypt" && cost("n") * cost("p") <= kMaxCost) {
-    derived = EVP_PBE_scrypt(password.data(), password.size(), salt.data(), salt.size(), cost("n"), cost("r"), cost("p"),
-                             kMaxScryptBytes, key.data(), key.size());
+    derived = EVP_PBE_scrypt(password.data(), password.size(), salt.data(), salt.size(), cost("n"), cost("r"),
+                             cost("p"), kMaxScryptBytes, key.data(), key.size());
   } else if (Field(crypto, "kdf") == "pbkdf2" && Field(params, "prf") == "hmac-sha256") {
     derived = PKCS5_PBKDF2_HMAC(password.data(), static_cast<int>(password.size()), salt.data(),
                                 static_cast<int>(salt.size()), static_cast<int>(cost("c")), EVP_sha256(), key.size(),
@@ -44,7 +44,8 @@ StatusOr<DerivedKey> Derive(const Json& crypto, const std::string& password) {
 
 StatusOr<PrivateKey> OpenKeystore(std::string_view text, const std::string& password) {
   const StatusOr<Json> file = ParseJson(text);
-  if (!file.ok() || Field(*file, "version") != 3) return NotAKeystore("export one from your wallet");  // it may be a bare key
+  if (!file.ok() || Field(*file, "version") != 3)
+    return NotAKeystore("export one from your wallet");  // it may be a bare key
   const Json& crypto = file->contains("crypto") ? Field(*file, "crypto") : Field(*file, "Crypto");
   const auto sealed = BytesIn<32>(Field(crypto, "ciphertext"));
   const auto start = BytesIn<16>(Field(Field(crypto, "cipherparams"), "iv"));
@@ -59,7 +60,8 @@ StatusOr<PrivateKey> OpenKeystore(std::string_view text, const std::string& pass
 
   PrivateKey key{};
   int size = 0;
-  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> cipher(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> cipher(EVP_CIPHER_CTX_new(),
+                                                                               EVP_CIPHER_CTX_free);
   EVP_DecryptInit_ex(cipher.get(), EVP_aes_128_ctr(), nullptr, derived.data(), start->data());
   EVP_DecryptUpdate(cipher.get(), key.data(), &size, sealed->data(), sealed->size());
   // The check above does not cover the iv.

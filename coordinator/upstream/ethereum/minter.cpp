@@ -22,7 +22,9 @@ bool IsGood(const Minter::Solution& solution, const ChainState& state) {
 }
 
 // Nodes agree on no codes, and barely on words.
-bool Says(const Status& status, const char* words) { return absl::StrContains(absl::AsciiStrToLower(status.message()), words); }
+bool Says(const Status& status, const char* words) {
+  return absl::StrContains(absl::AsciiStrToLower(status.message()), words);
+}
 
 }  // namespace
 
@@ -73,6 +75,11 @@ void Minter::Advance(const ChainState& state, const std::function<void()>& done)
   const std::optional<Fees> fees = Bid(token_, state.market, to_beat_);
   if (!fees) {
     Warn("gas is dearer than --max-gas-price allows, so a mint waits");
+    // In time the node may drop the transaction that we cannot outbid, and only trying shows it.
+    if (context_.network.Now() > replace_at_ + 10 * token_.replace_after) {
+      replace_at_ = context_.network.Now();
+      to_beat_.reset();
+    }
     return done();
   }
   if (mint_next) return Mint(state, *fees, done);
@@ -91,14 +98,16 @@ void Minter::SettleMined(const ChainState& state) {
     if (context_.network.Now() - *nonce_used_at_ < context_.settings.timeout) return;
     Warn("another program is using the mining account: give Adit an account of its own");
   }
-  if (const Bidding* won = has_winner ? &bids_[winner - state.succeeded.begin()] : nullptr; won != nullptr && won->solution) {
+  if (const Bidding* won = has_winner ? &bids_[winner - state.succeeded.begin()] : nullptr;
+      won != nullptr && won->solution) {
     if (**winner && !token_.many_solutions) used_up_ = won->solution->challenge();
     if (**winner) spdlog::info("minted, in transaction {}", Prefixed(won->hash));
     const Outcome loss = IsGood(*won->solution, state) ? Outcome::kRejected : Outcome::kStale;
     won->solution->settle(**winner ? Outcome::kAccepted : loss, **winner ? "" : "its transaction reverted");
   }
   for (const Bidding& bid : std::exchange(bids_, {})) {
-    if (bid.solution) bid.solution->settle(has_winner ? Outcome::kStale : Outcome::kUnknown, "its transaction was replaced");
+    if (bid.solution)
+      bid.solution->settle(has_winner ? Outcome::kStale : Outcome::kUnknown, "its transaction was replaced");
   }
   nonce_used_at_.reset();
   if (std::exchange(nonce_, state.account_nonce) != state.account_nonce) to_beat_.reset();
@@ -135,7 +144,10 @@ void Minter::Send(std::optional<Solution> solution, std::uint64_t gas_limit, con
                           .value = solution ? token_.mint_value : Uint256(),
                           .data = solution ? CallData(solution->share) : Bytes()},
                          *token_.key);
-  bids_.push_back({erc918::Keccak256(raw), std::move(solution), gas_limit});
+  const erc918::Word hash = erc918::Keccak256(raw);
+  std::erase_if(bids_, [&](const Bidding& bid) { return bid.hash == hash; });
+  if (bids_.size() == kMaxBids) bids_.erase(bids_.begin());
+  bids_.push_back({hash, std::move(solution), gas_limit});
   node_.Send(raw, [this, fees, done](const Status& status) {
     // One that got no answer may have arrived. It is watched like the rest, and soon replaced.
     const bool refused = absl::IsFailedPrecondition(status) && !Says(status, "already");
@@ -143,7 +155,8 @@ void Minter::Send(std::optional<Solution> solution, std::uint64_t gas_limit, con
     if (refused) {
       OnRefusal(status);
     } else {
-      replace_at_ = context_.network.Now() + (status.ok() ? token_.replace_after : std::min(token_.replace_after, Seconds(2s)));
+      replace_at_ =
+          context_.network.Now() + (status.ok() ? token_.replace_after : std::min(token_.replace_after, Seconds(2s)));
       warning_.clear();
     }
     done();
@@ -155,11 +168,12 @@ void Minter::OnRefusal(const Status& why) {
   std::optional<Solution> solution = std::move(bids_.back().solution);
   bids_.pop_back();
   const bool is_bidding = solution && std::ranges::any_of(bids_, [&](const Bidding& bid) {
-    return bid.solution && bid.solution->share.digest == solution->share.digest;
-  });
+                            return bid.solution && bid.solution->share.digest == solution->share.digest;
+                          });
   if (solution && !is_bidding) waiting_.push_front(*std::move(solution));
   if (Says(why, "insufficient funds")) {
-    return Warn(fmt::format("the account {} cannot pay for gas: send it some ether", FormatAccount(*AccountOf(*token_.key))));
+    return Warn(
+        fmt::format("the account {} cannot pay for gas: send it some ether", FormatAccount(*AccountOf(*token_.key))));
   }
   if (!Says(why, "underpriced") && !Says(why, "nonce too low")) Warn("the node refuses a transaction: " + Reason(why));
 }

@@ -15,6 +15,7 @@ namespace adit::ethereum {
 class Minter {
  public:
   static constexpr std::size_t kMaxWaiting = 1024;  // solutions of one challenge, where it takes many
+  static constexpr std::size_t kMaxBids = 64;       // past this, the oldest is no longer watched
 
   struct Solution {
     Share share;
@@ -44,7 +45,8 @@ class Minter {
 
   void SettleMined(const ChainState& state);
   void Mint(const ChainState& state, const Fees& fees, const std::function<void()>& done);
-  void Send(std::optional<Solution> solution, std::uint64_t gas_limit, const Fees& fees, const std::function<void()>& done);
+  void Send(std::optional<Solution> solution, std::uint64_t gas_limit, const Fees& fees,
+            const std::function<void()>& done);
   void OnRefusal(const Status& why);
   Bytes CallData(const Share& share) const;
   void Warn(const std::string& warning);
@@ -57,7 +59,7 @@ class Minter {
 
   std::deque<Solution> waiting_;
   std::uint64_t nonce_ = 0;
-  std::vector<Bidding> bids_;   // for that nonce, oldest first; each costs an eighth more, so the cap bounds them
+  std::vector<Bidding> bids_;  // for that nonce, oldest first
   std::optional<Fees> to_beat_;
   Instant replace_at_;
   std::optional<Instant> nonce_used_at_;  // by no transaction that we have a receipt of

@@ -50,24 +50,27 @@ void Node::ChainId(const Then<std::uint64_t>& then) const {
 }
 
 void Node::Read(bool with_account, const std::vector<erc918::Word>& transactions, const Then<ChainState>& then) const {
-  CallAll({{"eth_getBlockByNumber", Json::array({"latest", false})}}, [=, this](const StatusOr<std::vector<Json>>& latest) {
-    if (!latest.ok()) return then(latest.status());
-    const Json& number = Field(latest->front(), "number");
-    const Json block = {{"number", number}, {"baseFeePerGas", Field(latest->front(), "baseFeePerGas")}};
-    if (!QuantityIn(number)) return then(Malformed("block number", number));
-    const auto getter = [&](const Selector& selector) {
-      return Call{"eth_call", Json::array({Json{{"to", Prefixed(*token_.contract)}, {"data", Prefixed(selector)}}, number})};
-    };
-    std::vector<Call> calls = {getter(token_.challenge_selector), getter(token_.target_selector)};
-    if (with_account) {
-      calls.push_back({"eth_gasPrice", Json::array()});
-      calls.push_back({"eth_getTransactionCount", Json::array({Prefixed(account_), number})});
-      for (const erc918::Word& hash : transactions) calls.push_back({"eth_getTransactionReceipt", Json::array({Prefixed(hash)})});
-    }
-    CallAll(calls, [this, then, block](const StatusOr<std::vector<Json>>& results) {
-      then(results.ok() ? StateIn(block, *results) : results.status());
-    });
-  });
+  CallAll(
+      {{"eth_getBlockByNumber", Json::array({"latest", false})}}, [=, this](const StatusOr<std::vector<Json>>& latest) {
+        if (!latest.ok()) return then(latest.status());
+        const Json& number = Field(latest->front(), "number");
+        const Json block = {{"number", number}, {"baseFeePerGas", Field(latest->front(), "baseFeePerGas")}};
+        if (!QuantityIn(number)) return then(Malformed("block number", number));
+        const auto getter = [&](const Selector& selector) {
+          return Call{"eth_call",
+                      Json::array({Json{{"to", Prefixed(*token_.contract)}, {"data", Prefixed(selector)}}, number})};
+        };
+        std::vector<Call> calls = {getter(token_.challenge_selector), getter(token_.target_selector)};
+        if (with_account) {
+          calls.push_back({"eth_gasPrice", Json::array()});
+          calls.push_back({"eth_getTransactionCount", Json::array({Prefixed(account_), number})});
+          for (const erc918::Word& hash : transactions)
+            calls.push_back({"eth_getTransactionReceipt", Json::array({Prefixed(hash)})});
+        }
+        CallAll(calls, [this, then, block](const StatusOr<std::vector<Json>>& results) {
+          then(results.ok() ? StateIn(block, *results) : results.status());
+        });
+      });
 }
 
 StatusOr<ChainState> Node::StateIn(const Json& block, const std::vector<Json>& results) const {

@@ -20,7 +20,8 @@ class NonceSpace {
 
   // 2^96 positions outlast any session, so all its jobs share one cursor.
   Job JobFor(const erc918::Word& challenge, const Account& minter) const {
-    return {.work = erc918::MakeTemplate(erc918::MakeInput(challenge, minter, nonce_), layout_), .space = ToHex(nonce_)};
+    return {.work = erc918::MakeTemplate(erc918::MakeInput(challenge, minter, nonce_), layout_),
+            .space = ToHex(nonce_)};
   }
 
  private:

@@ -40,7 +40,8 @@ struct Signature {
 
 Signature SignatureOf(ByteView message, const PrivateKey& key) {
   secp256k1_ecdsa_recoverable_signature signature{};
-  secp256k1_ecdsa_sign_recoverable(Curve(), &signature, erc918::Keccak256(message).data(), key.data(), nullptr, nullptr);
+  secp256k1_ecdsa_sign_recoverable(Curve(), &signature, erc918::Keccak256(message).data(), key.data(), nullptr,
+                                   nullptr);
   std::array<std::uint8_t, 64> compact{};
   int parity = 0;
   secp256k1_ecdsa_recoverable_signature_serialize_compact(Curve(), compact.data(), &parity, &signature);

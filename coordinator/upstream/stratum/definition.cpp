@@ -34,7 +34,8 @@ class StratumSession final : public Session {
       settle(verdict.outcome, verdict.reason);
       if (verdict.logged_out) Fail(Failure("it has forgotten our login: {}", verdict.reason));
     });
-    if (share.hardening > 0 && share.target() < suggested_ && context_.settings.difficulty.empty()) Suggest(share.target());
+    if (share.hardening > 0 && share.target() < suggested_ && context_.settings.difficulty.empty())
+      Suggest(share.target());
   }
 
  private:
@@ -43,9 +44,11 @@ class StratumSession final : public Session {
     if (context_.settings.algorithm->name == "sha256d") AskForVersionRolling();
     rpc_.Call("mining.subscribe", Json::array({UserAgent()}), [this](const Json* reply) {
       if (reply == nullptr) return context_.fail(Failure("it does not answer mining.subscribe"));
-      if (const auto error = ErrorIn(*reply)) return context_.fail(Failure("it refuses to subscribe us: {}", error->text));
+      if (const auto error = ErrorIn(*reply))
+        return context_.fail(Failure("it refuses to subscribe us: {}", error->text));
       const Json& result = Field(*reply, "result");
-      if (const Status status = SetExtranonce(Element(result, 1), Element(result, 2)); !status.ok()) return Fail(status);
+      if (const Status status = SetExtranonce(Element(result, 1), Element(result, 2)); !status.ok())
+        return Fail(status);
       Authorize();
     });
   }
@@ -59,7 +62,7 @@ class StratumSession final : public Session {
       }
       authorized_ = true;
       rpc_.ProbeWith("mining.authorize", login);
-      if (context_.settings.subscribe_to_extranonce) CallOptionally("mining.extranonce.subscribe", Json::array());
+      if (!context_.settings.skip_extranonce_subscription) CallOptionally("mining.extranonce.subscribe", Json::array());
       if (const auto wanted = TargetOfDifficulty(context_.settings.difficulty)) Suggest(*wanted);
       context_.network.After(context_.settings.timeout, [this] {
         if (!book_.has_job()) Fail(Failure("it sends no job"));
@@ -71,15 +74,19 @@ class StratumSession final : public Session {
   void AskForVersionRolling() {
     const Json wishes = {{"version-rolling.mask", fmt::format("{:08x}", kWantedMask)},
                          {"version-rolling.min-bit-count", 2}};
-    CallOptionally("mining.configure", Json::array({Json::array({"version-rolling"}), wishes}), [this](const Json& result) {
-      if (Field(result, "version-rolling") == true) SetVersionMask(Field(result, "version-rolling.mask"));
-    });
+    CallOptionally("mining.configure", Json::array({Json::array({"version-rolling"}), wishes}),
+                   [this](const Json& result) {
+                     if (Field(result, "version-rolling") == true)
+                       SetVersionMask(Field(result, "version-rolling.mask"));
+                   });
   }
 
   void Suggest(const Uint256& target) {
     suggested_ = target;
     const double difficulty = DifficultyOfTarget(target);  // ckpool reads only integers
-    CallOptionally("mining.suggest_difficulty", Json::array({difficulty < 1 || difficulty > 0x1p53 ? Json(difficulty) : Json(std::llround(difficulty))}));
+    CallOptionally(
+        "mining.suggest_difficulty",
+        Json::array({difficulty < 1 || difficulty > 0x1p53 ? Json(difficulty) : Json(std::llround(difficulty))}));
   }
 
   // Pools answer these, refuse them, ignore them or hang up. Nothing waits for them, and after a hang-up the next

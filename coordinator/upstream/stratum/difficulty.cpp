@@ -47,6 +47,8 @@ std::optional<Uint256> TargetOfDifficulty(std::string_view difficulty) {
   return BN_bn2binpad(target.get(), bytes.data(), bytes.size()) < 0 ? Uint256::Max() : Uint256::FromBigEndian(bytes);
 }
 
-double DifficultyOfTarget(const Uint256& target) { return EasiestTarget().ToDouble() / std::max(target.ToDouble(), 1.0); }
+double DifficultyOfTarget(const Uint256& target) {
+  return EasiestTarget().ToDouble() / std::max(target.ToDouble(), 1.0);
+}
 
 }  // namespace adit::stratum

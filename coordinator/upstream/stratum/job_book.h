@@ -14,7 +14,7 @@ namespace adit::stratum {
 // Stratum's rules on what applies when: from the pool's announcements to jobs, and from shares back to its terms. Pure.
 class JobBook {
  public:
-  static constexpr std::uint32_t kMaxTimeRoll = 7000;             // seconds; ckpool's limit, and the strictest
+  static constexpr std::uint32_t kMaxTimeRoll = 7000;            // seconds; ckpool's limit, and the strictest
   static constexpr std::uint32_t kTimeRollBesideVersions = 600;  // leaves room to move on when the mask narrows
   static constexpr std::size_t kMaxRememberedIds = 1024;
 

@@ -60,18 +60,22 @@ StatusOr<Notice> Notice::Parse(const Json& params) {
   ADIT_ASSIGN(work.time, Need(WordIn, Element(params, 7), "ntime"));
   notice.clean = Element(params, 8) == true;
   // Each group of four bytes comes reversed.
-  for (std::size_t i = 0; i < work.previous.size(); i += 4) std::ranges::reverse(std::span(work.previous).subspan(i, 4));
+  for (std::size_t i = 0; i < work.previous.size(); i += 4)
+    std::ranges::reverse(std::span(work.previous).subspan(i, 4));
   return notice;
 }
 
 Verdict Verdict::Of(const Json& reply) {
   const std::optional<RpcError> error = ErrorIn(reply);
-  if (!error && Field(reply, "result") == true) return {Outcome::kAccepted};  // poolserver refuses with true and an error
+  if (!error && Field(reply, "result") == true)
+    return {Outcome::kAccepted};  // poolserver refuses with true and an error
 
   const Json& ckpool_reason = Field(reply, "reject-reason");
   const RpcError refusal =
       error.value_or(RpcError{std::nullopt, ckpool_reason.is_null() ? "it gives no reason" : TextOf(ckpool_reason)});
-  const auto says = [words = absl::AsciiStrToLower(refusal.text)](const char* some) { return absl::StrContains(words, some); };
+  const auto says = [words = absl::AsciiStrToLower(refusal.text)](const char* some) {
+    return absl::StrContains(words, some);
+  };
   if (refusal.code == kJobNotFound || says("stale") || says("job not found") || says("invalid jobid")) {
     return {Outcome::kStale, refusal.text};
   }

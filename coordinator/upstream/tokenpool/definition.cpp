@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "coordinator/upstream/tokenpool/sessions.h"
 #include "coordinator/upstream/ethereum/account.h"
+#include "coordinator/upstream/tokenpool/sessions.h"
 
 namespace adit::tokenpool {
 namespace {
@@ -25,8 +25,11 @@ std::unique_ptr<Session> Open(const Session::Context& context) {
 }  // namespace
 
 const Protocol& Definition() {
-  static const Protocol protocol = {
-      .algorithms = {"erc918"}, .schemes = {"http", "https", "stratum+tcp"}, .is_usual = true, .check = Check, .open = Open};
+  static const Protocol protocol = {.algorithms = {"erc918"},
+                                    .schemes = {"http", "https", "stratum+tcp"},
+                                    .is_usual = true,
+                                    .check = Check,
+                                    .open = Open};
   return protocol;
 }
 

@@ -27,7 +27,9 @@ class UcpSession final : public Session {
     const auto word = [&](std::size_t offset) {
       return static_cast<std::int32_t>(Load<std::uint32_t>(std::endian::big, share.input, offset));
     };
-    const auto is_current = [this, ancestors = work.ancestors] { return latest_ && latest_->work.ancestors == ancestors; };
+    const auto is_current = [this, ancestors = work.ancestors] {
+      return latest_ && latest_->work.ancestors == ancestors;
+    };
     if (!is_current() || (share.digest >= latest_->target && share.digest >= share.job->block_target)) {
       return settle(Outcome::kStale, "the pool's terms have changed");
     }
@@ -60,7 +62,8 @@ class UcpSession final : public Session {
     Call("MINING_AUTH",
          {{"username", "USERNAME", context_.pool.user}, {"password", "PASSWORD", context_.pool.password.value_or("")}},
          [this](const Status& answer) {
-           if (!answer.ok()) return context_.fail(Failure("it refuses the login ({}): check -u and -p", Reason(answer)));
+           if (!answer.ok())
+             return context_.fail(Failure("it refuses the login ({}): check -u and -p", Reason(answer)));
            Subscribe(std::bind_front(&UcpSession::OnSubscribed, this));
          });
   }
@@ -99,8 +102,9 @@ class UcpSession final : public Session {
   Status TakeJob(const Json& message) {
     ADIT_ASSIGN(const Assignment assignment, Assignment::Parse(message));
     if (assignment.work.height >= context_.settings.vblake_fork_height) {
-      return Failure("its chain is at height {}, and left vBlake at {}: for a private chain, raise --vblake-fork-height",
-                     assignment.work.height, context_.settings.vblake_fork_height);
+      return Failure(
+          "its chain is at height {}, and left vBlake at {}: for a private chain, raise --vblake-fork-height",
+          assignment.work.height, context_.settings.vblake_fork_height);
     }
     voids_earlier_ |= !latest_ || latest_->work.ancestors != assignment.work.ancestors;
     latest_ = assignment;
@@ -115,7 +119,8 @@ class UcpSession final : public Session {
   }
 
   void Reset(const Json& message) {
-    conversation_.Tell(Message("MINING_RESET_ACK", NumberIn(Data(message, "request_id")).value_or(Uint256()).low64(), {}));
+    conversation_.Tell(
+        Message("MINING_RESET_ACK", NumberIn(Data(message, "request_id")).value_or(Uint256()).low64(), {}));
     if (!std::exchange(latest_, std::nullopt)) return;
     context_.withdraw_jobs();
     AwaitJob();

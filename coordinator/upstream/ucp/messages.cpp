@@ -41,7 +41,8 @@ Status TakeMerkleInputs(const Json& message, const char* root_name, Assignment& 
 
   using Hash = vblake::Work::Hash;
   const auto hash = [&](const char* name) { return BytesIn<32>(Data(message, name)).value_or(Hash{}); };
-  work.transactions = sha256d::Sha256(Joined(hash("pop_transaction_merkle_root"), hash("normal_transaction_merkle_root")));
+  work.transactions =
+      sha256d::Sha256(Joined(hash("pop_transaction_merkle_root"), hash("normal_transaction_merkle_root")));
   work.metapackage = hash("intermediate_metapackage_hash");
   // Unless we can make the pool's own root, that is the only one that we trust.
   work.extra_nonces = work.RootFor(work.first_extra_nonce) == work.first_root ? assignment.leased_extra_nonces : 1;
@@ -52,7 +53,8 @@ Status TakeMerkleInputs(const Json& message, const char* root_name, Assignment& 
 
 Json Message(std::string_view command, std::uint64_t request_id, std::initializer_list<Argument> arguments) {
   Json message = {{"command", command}, {"request_id", {{"type", "REQUEST_ID"}, {"data", request_id & 0x7fffffff}}}};
-  for (const Argument& argument : arguments) message[argument.name] = {{"type", argument.type}, {"data", argument.data}};
+  for (const Argument& argument : arguments)
+    message[argument.name] = {{"type", argument.type}, {"data", argument.data}};
   return message;
 }
 

@@ -1,0 +1,126 @@
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <memory>
+
+#include "cli/device_flags.h"
+#include "cli/farm_flags.h"
+#include "cli/farm_view.h"
+#include "rehearsal/practice_pool.h"
+#include "worker/children.h"
+
+namespace adit::cli {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+// For some tens of shares a second. A GPU is worth about a thousand cores that run the reference hash.
+int ShareBits(const Algorithm& algorithm, const std::vector<ChosenDevice>& devices) {
+  constexpr Seconds kTrial = 20ms;
+  double hashes = 0;
+  for (const Instant end = Now() + kTrial; Now() < end; ++hashes) algorithm.hash(Bytes(algorithm.input_size));
+  const Device& first = devices.front().device;
+  const double cores = first.is_gpu ? 1000.0 * static_cast<double>(devices.size()) : std::max(first.threads, 1);
+  return std::max(std::ilogb(hashes / kTrial.count() * cores) - 2, 12);
+}
+
+// GPUs are dealt out, since none is mined twice. Workers that get none take a part of the CPU.
+Arguments DevicesOf(std::size_t worker, std::size_t workers, const std::vector<ChosenDevice>& devices,
+                    const DeviceRequest& request) {
+  const Device& first = devices.front().device;
+  if (first.is_gpu && worker >= devices.size()) return {"--backend", "cpu", "--threads", "1"};
+  std::vector<std::string> ids;
+  std::vector<double> intensities;
+  for (std::size_t i = worker % devices.size(); i < devices.size(); i += workers) {
+    ids.push_back(devices[i].device.id);
+    if (devices[i].intensity) intensities.push_back(*devices[i].intensity);
+  }
+  Arguments arguments = {"--backend", request.backend ? std::string(NameOf(*request.backend)) : "auto",
+                         "--devices", fmt::format("{}", fmt::join(ids, ",")),
+                         "--threads", std::to_string(std::max<std::size_t>(first.threads / workers, 1))};
+  if (request.opencl_platform) arguments.push_back(fmt::format("--opencl-platform={}", *request.opencl_platform));
+  if (!intensities.empty()) arguments.push_back(fmt::format("--intensity={}", fmt::join(intensities, ",")));
+  return arguments;
+}
+
+// The demo's worker processes, which end before it does.
+class Crew {
+ public:
+  Crew() = default;
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() {
+    for (const auto& worker : workers_) worker->Signal(SIGTERM);
+    for (const auto& worker : workers_) worker->Wait(5s);
+  }
+
+  Status Hire(const Address& coordinator, const Arguments& devices) {
+    Arguments arguments = {"worker", "--coordinator", coordinator.ToString(), "--name",
+                           fmt::format("worker{}", workers_.size() + 1)};
+    arguments.insert(arguments.end(), devices.begin(), devices.end());
+    arguments.emplace_back(spdlog::should_log(spdlog::level::debug) ? "--verbose" : "--quiet");
+    ADIT_ASSIGN(std::unique_ptr<Child> worker, Child::Start(arguments));
+    workers_.push_back(std::move(worker));
+    return OkStatus();
+  }
+
+ private:
+  std::vector<std::unique_ptr<Child>> workers_;
+};
+
+struct DemoCommand {
+  rehearsal::PracticeSettings practice{.algorithm = *FindAlgorithm("erc918")};
+  std::optional<std::size_t> workers;
+  DeviceRequest request;
+  CoordinatorOptions options;
+  TimeLimit limit;
+
+  Status Run() {
+    ADIT_ASSIGN(CoordinatorSettings settings, options.Settle(true));
+    EventLoop loop;
+    ADIT_ASSIGN(const std::vector<ChosenDevice> devices, ProbeDevices(request));
+    practice.share_bits = ShareBits(*practice.algorithm, devices);
+    ADIT_ASSIGN(const auto pool, rehearsal::PracticePool::Start(loop, practice));
+    settings.upstream = {.algorithm = practice.algorithm, .pools = {{pool->url(), rehearsal::kPracticeUser}}};
+    ADIT_ASSIGN(const auto coordinator, Coordinator::Start(loop, settings));
+
+    Crew crew;
+    const std::size_t count =
+        workers.value_or(devices.front().device.is_gpu ? std::min<std::size_t>(devices.size(), 2) : 2);
+    for (std::size_t i = 0; i < count; ++i)
+      ADIT_TRY(crew.Hire(coordinator->local_address(), DevicesOf(i, count, devices, request)));
+
+    const auto show = [&](const v1::FarmStatus& farm) {
+      ShowLive(fmt::format("{}\nThe practice pool, which pays nothing, counts: {}\n", FarmTable(farm),
+                           pool->score().ToString()));
+    };
+    const Subscription views = loop.Every(OutputIsTerminal() ? 1s : 2s, [&] { show(coordinator->Snapshot()); });
+    limit.Run(loop);
+    show(coordinator->Finish());
+    if (pool->score().invalid + pool->score().duplicate == 0) return OkStatus();
+    return Failure(
+        "the practice pool refused shares as invalid or repeated, which is a fault in Adit: please report it");
+  }
+};
+
+}  // namespace
+
+Command Demo() {
+  const auto self = std::make_shared<DemoCommand>();
+  return {.name = "demo",
+          .summary = "Watch a whole farm on this host: a practice pool, a coordinator and workers",
+          .example = "adit demo -a sha256d --workers 2 --time-limit 60",
+          .flags = {{AlgorithmFlag(self->practice.algorithm),
+                     {"--workers", "N", "How many (default: 2, or 1 with a single GPU)",
+                      Into(self->workers, WholeBetween(1, 64))},
+                     {"--block-time", "SECONDS", "How often the pool has a new job (default: 30)",
+                      Into(self->practice.block_time, Duration)},
+                     self->limit.flag()},
+                    DeviceFlags(self->request),
+                    self->options.flags()},
+          .run = [self] { return self->Run(); }};
+}
+
+}  // namespace adit::cli

@@ -1,0 +1,48 @@
+#include <spdlog/spdlog.h>
+
+#include <memory>
+
+#include "cli/farm_flags.h"
+#include "rehearsal/practice_pool.h"
+
+namespace adit::cli {
+namespace {
+
+struct PoolCommand {
+  rehearsal::PracticeSettings settings;
+  TimeLimit limit;
+
+  Status Run() const {
+    EventLoop loop;
+    ADIT_ASSIGN(const auto pool, rehearsal::PracticePool::Start(loop, settings));
+    spdlog::info("practice pool at {}, which pays nothing; try: adit mine -a {} -o {} -u {}", pool->url().ToString(),
+                 settings.algorithm->name, pool->url().ToString(), rehearsal::kPracticeUser);
+    const Subscription scores = loop.Every(10s, [&] { spdlog::info("shares: {}", pool->score().ToString()); });
+    limit.Run(loop);
+    fmt::print("shares: {}\n", pool->score().ToString());
+    return OkStatus();
+  }
+};
+
+}  // namespace
+
+Command RunPool() {
+  const auto self = std::make_shared<PoolCommand>();
+  rehearsal::PracticeSettings& settings = self->settings;
+  return {.name = "pool",
+          .summary = "Run a strict practice pool, in the algorithm's usual protocol",
+          .example = "adit pool -a sha256d --listen 127.0.0.1:3333",
+          .flags = {{Required(AlgorithmFlag(settings.algorithm)),
+                     {"--listen", "HOST:PORT", "Where (default: a free port of 127.0.0.1)",
+                      Into(settings.listen, HostAndPort)},
+                     {"--share-bits", "N", "A share takes about 2^N hashes (default: 18, for a CPU; 28 suits a GPU)",
+                      Into(settings.share_bits, WholeBetween(1, 60))},
+                     {"--block-time", "SECONDS", "How often a new job makes the last one stale (default: 30)",
+                      Into(settings.block_time, Duration)},
+                     {"--extranonce-size", "BYTES", "The room that a Stratum or UCP miner gets (default: 4)",
+                      Into(settings.extranonce_size, WholeBetween(0, 16))},
+                     self->limit.flag()}},
+          .run = [self] { return self->Run(); }};
+}
+
+}  // namespace adit::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "common/address.h"
+#include "io/event_loop.h"
+#include "io/line_server.h"
+#include "rehearsal/rules.h"
+
+namespace adit::rehearsal {
+
+// A login that every practice pool takes. It is nobody's wallet: by custom, what is sent there is burnt.
+inline constexpr const char* kPracticeUser = "0x000000000000000000000000000000000000dEaD";
+
+struct PracticeSettings {
+  const Algorithm* algorithm = nullptr;
+  Address listen{"127.0.0.1", 0};
+  int share_bits = 18;
+  int extranonce_size = 4;
+  Seconds block_time = 30s;
+};
+
+// Puts a protocol's rules on a socket and a clock. Destroy it only once the loop has ended.
+class PracticePool {
+ public:
+  static StatusOr<std::unique_ptr<PracticePool>> Start(EventLoop& loop, const PracticeSettings& settings);
+  explicit PracticePool(const PracticeSettings& settings);
+
+  Url url() const;
+  const Score& score() const { return house_.score; }
+
+ private:
+  House house_;
+  std::unique_ptr<Rules> rules_;
+  std::unique_ptr<HttpServer> http_;
+  std::unique_ptr<LineServer> lines_;
+  Subscription blocks_;
+};
+
+}  // namespace adit::rehearsal

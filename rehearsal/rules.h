@@ -1,0 +1,52 @@
+// The protocols of the practice pools. Each is as strict as a real pool, and rebuilds every share from its own state
+// with the reference hash: it uses none of the code that makes the farm's headers. Pure.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "common/random.h"
+#include "io/http_server.h"
+#include "kernels/algorithm.h"
+#include "rehearsal/score.h"
+
+namespace adit::rehearsal {
+
+using Client = std::uint64_t;
+
+// All that the rules may touch. It outlives them.
+struct House {
+  const Algorithm& algorithm;
+  int share_bits = 0;       // a share takes about 2^share_bits hashes
+  int extranonce_size = 4;  // bytes that are left to the miner, where the protocol has any
+  Random random;
+  std::function<std::uint32_t()> unix_time;
+  std::function<void(Client client, std::string_view line)> send;
+  Score score;
+};
+
+class Rules {
+ public:
+  virtual ~Rules() = default;
+
+  virtual std::string_view scheme() const = 0;
+  virtual void NewBlock() = 0;  // makes all earlier work stale
+
+  // A protocol has either the first of these, or the other three.
+  virtual HttpServer::Response Answer(const HttpServer::Request& /*request*/) { return {404}; }
+  virtual void OnOpen(Client /*client*/) {}
+  virtual void OnLine(Client /*client*/, std::string_view /*line*/) {}
+  virtual void OnClose(Client /*client*/) {}
+};
+
+// The usual protocol of the house's algorithm, with a first block.
+std::unique_ptr<Rules> RulesFor(House& house);
+
+std::unique_ptr<Rules> TokenRules(House& house);
+std::unique_ptr<Rules> StratumRules(House& house);
+std::unique_ptr<Rules> UcpRules(House& house);
+
+}  // namespace adit::rehearsal
