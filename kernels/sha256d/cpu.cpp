@@ -102,17 +102,21 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 #include "kernels/runtime/cpu/target.h"
+#include "kernels/sha256d/sha_ni.h"
 
 namespace adit::sha256d {
 
 HWY_EXPORT(Search);
 
 std::vector<CpuKernel> CpuKernels() {
-  return {{.name = cpu::TargetName(),
-           .prepare = PrepareWith<MakeJob>,
-           .search = [](const void* job, NonceRange range, std::uint64_t filter, std::vector<std::uint64_t>& hits) {
-             HWY_DYNAMIC_DISPATCH(Search)(*static_cast<const Job*>(job), range, filter, hits);
-           }}};
+  std::vector<CpuKernel> kernels = {
+      {.name = cpu::TargetName(),
+       .prepare = PrepareWith<MakeJob>,
+       .search = [](const void* job, NonceRange range, std::uint64_t filter, std::vector<std::uint64_t>& hits) {
+         HWY_DYNAMIC_DISPATCH(Search)(*static_cast<const Job*>(job), range, filter, hits);
+       }}};
+  if (const auto kernel = ShaNiKernel()) kernels.push_back(*kernel);
+  return kernels;
 }
 
 }  // namespace adit::sha256d
