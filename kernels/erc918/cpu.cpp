@@ -39,6 +39,12 @@ HWY_INLINE Lane Parity(const State& a, int x) {
   return hn::Xor3(hn::Xor3(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]);
 }
 
+// A column's parities are dead once its lanes are done, so this order spills least.
+template <int... I>
+constexpr auto ByColumn(std::integer_sequence<int, I...> /*lanes*/) {
+  return std::integer_sequence<int, (I / 5 + I % 5 * 5)...>();
+}
+
 template <int... I>
 HWY_INLINE State ThetaRhoPi(const State& a, std::integer_sequence<int, I...> /*lanes*/) {
   const std::array c = {Parity(a, 0), Parity(a, 1), Parity(a, 2), Parity(a, 3), Parity(a, 4)};
@@ -53,6 +59,10 @@ HWY_INLINE State ChiIota(const State& b, int round, std::integer_sequence<int, I
   State a = {Chi(b[I], b[AlongRow(I, 1)], b[AlongRow(I, 2)])...};
   a[0] = hn::Xor(a[0], hn::Set(kTag, kRoundConstants[round]));
   return a;
+}
+
+HWY_INLINE State Round(const State& a, int round) {
+  return ChiIota(ThetaRhoPi(a, ByColumn(kEachLane)), round, kEachLane);
 }
 
 template <int Rotation>
@@ -74,8 +84,8 @@ HWY_INLINE State Enter(const Job& job, Lane counter, std::integer_sequence<int, 
 HWY_INLINE Lane FirstLaneOfDigest(const Job& job, Lane counter) {
   State b = job.counter_lane == 8 ? Enter<8>(job, counter, kEachLane) : Enter<9>(job, counter, kEachLane);
   State a = ChiIota(b, 0, kEachLane);
-  for (int round = 1; round < kRounds - 1; ++round) a = ChiIota(ThetaRhoPi(a, kEachLane), round, kEachLane);
-  return ChiIota(ThetaRhoPi(a, kEachLane), kRounds - 1, kEachLane)[0];  // the compiler drops the other 24
+  for (int round = 1; round < kRounds - 1; round += 2) a = Round(Round(a, round), round + 1);  // half the moves
+  return Round(a, kRounds - 1)[0];  // the compiler drops the other 24
 }
 
 }  // namespace
