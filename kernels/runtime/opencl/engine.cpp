@@ -68,6 +68,7 @@ class OpenClEngine final : public Engine {
   Status Launch(const Header& header, NonceRange range, std::uint64_t filter) override {
     Slot& slot = slots_[launched_++ % kLaunchesInFlight];
     slot.count = range.count;
+    slot.queued = Now();
     if (slot.copy->count != 0) {
       slot.copy->count = 0;
       ADIT_TRY(Check(queue_.enqueueWriteBuffer(slot.hits, CL_FALSE, 0, sizeof(cl_uint), slot.copy), "clearing hits"));
@@ -86,7 +87,7 @@ class OpenClEngine final : public Engine {
 
   StatusOr<LaunchResult> Collect() override {
     const Slot& slot = slots_[collected_++ % kLaunchesInFlight];
-    ADIT_TRY(SleepUntilEnd(slot.ended));
+    ADIT_TRY(SleepUntilEnd(slot));
     const Hits& hits = *slot.copy;
     return LaunchResult{.searched = slot.count,
                         .nonces = {hits.nonces.begin(), hits.nonces.begin() + std::min(hits.count, kMaxHitsPerLaunch)},
@@ -104,15 +105,17 @@ class OpenClEngine final : public Engine {
     Hits* copy = nullptr;
     cl::Event ended;
     std::uint64_t count = 0;
+    Instant queued;
   };
 
-  // NVIDIA's clWaitForEvents spins a core. Polling costs the device nothing, since the next launch is already queued.
-  Status SleepUntilEnd(const cl::Event& event) const {
+  // NVIDIA's clWaitForEvents spins a core. A launch ends about two launches' time after it was queued, so a nap of a
+  // third of its age ends before the next launch does, whatever their size: the device never waits.
+  Status SleepUntilEnd(const Slot& slot) const {
     while (true) {
       cl_int state = CL_QUEUED;
-      ADIT_TRY(Check(event.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state), "waiting"));
+      ADIT_TRY(Check(slot.ended.getInfo(CL_EVENT_COMMAND_EXECUTION_STATUS, &state), "waiting"));
       if (state <= CL_COMPLETE) return Check(state, "running the kernel");
-      std::this_thread::sleep_for(ideal_launch_time() / 4);
+      std::this_thread::sleep_for(std::min((Now() - slot.queued) / 3, ideal_launch_time() / 2));
     }
   }
 
