@@ -44,6 +44,9 @@ StatusOr<Findings> Searcher::Finish() {
   if (!std::ranges::all_of(result.nonces, [&](std::uint64_t nonce) { return searched.Contains(nonce); })) {
     return Failure("the kernel reported a nonce outside its range: the device computes wrongly; lower its clocks");
   }
+  if (std::ranges::adjacent_find(result.nonces) != result.nonces.end()) {
+    return Failure("the kernel reported a nonce twice: the device computes wrongly; lower its clocks");
+  }
   return Findings{result.searched, std::move(result.nonces)};
 }
 

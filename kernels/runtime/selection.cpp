@@ -28,6 +28,7 @@ std::vector<Device> Candidates(const Inventory& inventory, const DeviceRequest& 
 }
 
 StatusOr<std::vector<Device>> Usable(const Inventory& inventory, DeviceRequest request) {
+  if (!request.backend && request.names == std::vector<std::string>{"cpu"}) request.backend = Backend::kCpu;
   if (std::vector<Device> gpus = Candidates(inventory, request, true); !gpus.empty()) return gpus;
   const std::string why = inventory.notes.empty() ? "" : fmt::format(" ({})", fmt::join(inventory.notes, "; "));
   if (!request.backend) {
