@@ -123,6 +123,9 @@ TEST_P(Kernels, AgreeWithTheReferenceOnRandomJobsAndOddRanges) {
   ExpectAgreement(cases);
 }
 
+// Small enough for a simulated device: see opencl_test.cpp.
+TEST_P(Kernels, AgreeOnAFewNonces) { ExpectAgreement({{RandomHeader(), {12345, 29}, kAllPass / 2}}); }
+
 TEST_P(Kernels, AgreeAtTheEdgesOfTheNonceSpace) {
   std::vector<Case> cases = {{RandomHeader(), {0, 300}, kAllPass / 3},
                              {RandomHeader(), {algorithm().last_nonce() - 299, 300}, kAllPass / 3},

@@ -1,0 +1,98 @@
+#include "kernels/runtime/tuning.h"
+
+#include <thread>
+
+#include "kernels/runtime/self_test.h"
+#include "tests/kernels/fake_engine.h"
+
+namespace adit {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+Variant Fake(std::string name, const FakeKernel& kernel) {
+  return {std::move(name),
+          [kernel]() -> StatusOr<std::unique_ptr<Engine>> { return std::make_unique<FakeEngine>(kernel); }};
+}
+
+// Thousands of times slower than ToyKernel, so that no load on the machine changes which one wins.
+Nonces Slow(const Header& header, NonceRange range, std::uint64_t filter) {
+  std::this_thread::sleep_for(range.count * 30us);
+  return ToyKernel(header, range, filter);
+}
+
+Nonces Blind(const Header& /*header*/, NonceRange /*range*/, std::uint64_t /*filter*/) { return {}; }
+
+Status SelfTestOf(const FakeKernel& kernel, const Algorithm& algorithm = Toy()) {
+  Searcher searcher(std::make_unique<FakeEngine>(kernel), 4096);
+  return SelfTest(algorithm, searcher);
+}
+
+TEST(SelfTest, PassesOnlyAnExactKernel) {
+  const auto with_filter_off_by = [](int error) {
+    return [=](const Header& header, NonceRange range, std::uint64_t filter) {
+      return ToyKernel(header, range, filter + error);
+    };
+  };
+  const auto misses_the_last = [](const Header& header, NonceRange range, std::uint64_t filter) {
+    return ToyKernel(header, {range.start, range.count / 32 * 32}, filter);
+  };
+  EXPECT_EQ(SelfTestOf(ToyKernel), OkStatus());
+  for (const FakeKernel& wrong : {FakeKernel(Blind), FakeKernel(with_filter_off_by(1)),
+                                  FakeKernel(with_filter_off_by(-1)), FakeKernel(misses_the_last)}) {
+    EXPECT_THAT(Reason(SelfTestOf(wrong)), HasSubstr("fails its known-answer test"));
+  }
+}
+
+TEST(SelfTest, TestsTheReferenceToo) {
+  Algorithm wrong = Toy();
+  wrong.known_answers.front().digest = "00";
+  EXPECT_THAT(Reason(SelfTestOf(ToyKernel, wrong)), HasSubstr("the reference misses"));
+}
+
+// Two launches, in which chance gives 128 hits.
+std::string ErrorOfMeasuring(const FakeKernel& kernel) {
+  Searcher searcher(std::make_unique<FakeEngine>(kernel), 1 << 16);
+  return ErrorOf(MeasureRate(Toy(), searcher, 0s, 1e6));
+}
+
+TEST(MeasureRate, GivesNoRateForAKernelThatSkipsItsWork) {
+  const auto lazy = [](const Header& header, NonceRange range, std::uint64_t filter) {
+    return ToyKernel(header, {range.start, range.count / 8}, filter);
+  };
+  EXPECT_EQ(ErrorOfMeasuring(ToyKernel), "no error");
+  EXPECT_THAT(ErrorOfMeasuring(lazy), HasSubstr("where chance gives about 128"));
+}
+
+TEST(MeasureRate, GivesNoRateForAKernelThatMakesUpHits) {
+  const auto other_header = [](const Header& /*header*/, NonceRange range, std::uint64_t filter) {
+    return ToyKernel({Bytes(8), 4}, range, filter);
+  };
+  EXPECT_THAT(ErrorOfMeasuring(other_header), HasSubstr("hits that are wrong"));
+}
+
+TEST(Tune, SizesLaunchesToTheIdealTime) {
+  const TunedKernel kernel = Must(Tune(Toy(), Fake("honest", ToyKernel), std::nullopt));
+  EXPECT_NEAR(kernel.searcher->launch_size(), kernel.hashes_per_second * FakeEngine::kLaunchTime.count(), 1);
+}
+
+TEST(Tune, ObeysAnIntensity) {
+  EXPECT_EQ(Must(Tune(Toy(), Fake("honest", ToyKernel), 10.5)).searcher->launch_size(), 1448);
+}
+
+TEST(TuneFastest, KeepsTheFastestThatIsRight) {
+  const Variant unloadable{"unloadable", [] { return Failure("out of memory"); }};
+  const std::vector<Variant> variants = {Fake("blind", Blind), Fake("slow", Slow), Fake("fast", ToyKernel),
+                                         Fake("slow too", Slow), unloadable};
+  EXPECT_EQ(Must(TuneFastest(Toy(), variants, std::nullopt)).name, "fast");
+}
+
+TEST(TuneFastest, SaysWhyNoneWillDo) {
+  EXPECT_THAT(ErrorOf(TuneFastest(Toy(), {Fake("blind", Blind)}, std::nullopt)),
+              AllOf(HasSubstr("toy kernel 'blind'"), HasSubstr("known-answer")));
+  EXPECT_EQ(ErrorOf(TuneFastest(Toy(), {}, std::nullopt)), "no toy kernel fits this device");
+}
+
+}  // namespace
+}  // namespace adit
