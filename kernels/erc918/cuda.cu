@@ -15,7 +15,7 @@ std::vector<CudaKernel> CudaKernels() {
            .prepare = PrepareWith<MakeJob>,
            .entry = reinterpret_cast<const void*>(plain::Search),
            .block_size = plain::kBlockSize,
-           .batch_size = 256}};
+           .batch_size = 128}};
 }
 
 }  // namespace adit::erc918

@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(kBlockSize) Search(const Job job, const cuda::
   cuda::ForEachNonce(launch, [&](std::uint64_t nonce) {
     const auto midstate = [&](int lane) { return Halves(job.midstate[lane]); };
     const auto iota = [](Lane<2> lane, int round) { return Xor(lane, Halves(kIota[round])); };
-    const Lane<2> first = FirstLaneOfDigest<2>(job, Halves(nonce), midstate, RotateLeft(), iota);
+    const Lane<2> first = FirstLaneOfDigest(job, Halves(nonce), midstate, RotateLeft(), iota);
     const std::uint64_t top = std::uint64_t{cuda::SwapBytes(first[0])} << 32 | cuda::SwapBytes(first[1]);
     if (top <= launch.filter) cuda::Report(launch, nonce);
   });

@@ -30,21 +30,33 @@ ADIT_DEVICE Lane<Words> Xor(Lane<Words> a, const Lane<Words>& b) {
   return a;
 }
 
-// Makes the first `Wanted` lanes. The compiler would drop unused logic by itself, but never a shuffle.
-template <int Wanted = kLanes, std::size_t Words, class Rotate>
-ADIT_DEVICE ThreadState<Words> ThetaRhoPi(const ThreadState<Words>& a, Rotate rotate) {
-  std::array<Lane<Words>, 5> parity{};
-  std::array<Lane<Words>, 5> rotated{};
+// What theta adds to a lane: the parity of the column before, and that of the column after, rotated.
+template <std::size_t Words>
+struct Parities {
+  std::array<Lane<Words>, 5> plain;
+  std::array<Lane<Words>, 5> rotated;
+};
+
+template <std::size_t Words, class Rotate>
+ADIT_DEVICE Parities<Words> ParitiesOf(const ThreadState<Words>& a, Rotate rotate) {
+  Parities<Words> parities{};
 #pragma unroll
   for (int x = 0; x < 5; ++x) {
-    parity[x] = Logic<kXor3>(Logic<kXor3>(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]);
-    rotated[x] = rotate(parity[x], 1);
+    parities.plain[x] = Logic<kXor3>(Logic<kXor3>(a[x + 5], a[x + 10], a[x + 15]), a[x + 20], a[x]);
+    parities.rotated[x] = rotate(parities.plain[x], 1);
   }
+  return parities;
+}
+
+// Makes the first `Wanted` lanes. The compiler would drop unused logic by itself, but never a shuffle.
+template <int Wanted = kLanes, std::size_t Words, class Rotate>
+ADIT_DEVICE ThreadState<Words> ThetaRhoPi(const ThreadState<Words>& a, const Parities<Words>& parities, Rotate rotate) {
   ThreadState<Words> b{};
 #pragma unroll
-  for (int i = 0; i < kLanes; ++i) {
+  for (int j = 0; j < kLanes; ++j) {
+    const int i = j / 5 + 5 * (j % 5);  // by column, so that neighbouring instructions share two operands
     if (Pi(i) >= Wanted) continue;
-    b[Pi(i)] = rotate(Logic<kXor3>(a[i], parity[(i + 4) % 5], rotated[(i + 1) % 5]), Rho(i));
+    b[Pi(i)] = rotate(Logic<kXor3>(a[i], parities.plain[(i + 4) % 5], parities.rotated[(i + 1) % 5]), Rho(i));
   }
   return b;
 }
@@ -69,20 +81,27 @@ ADIT_DEVICE ThreadState<Words> AddCounter(const Lane<Words>& counter, Midstate m
   return b;
 }
 
-// `midstate(i)` gives the thread's part of that lane, and `iota(lane, round)` adds a round's constant. Rounds are
-// unrolled only a little, since all 24 would not fit the instruction cache.
-template <int Unroll, std::size_t Words, class Midstate, class Rotate, class Iota>
+// `midstate(i)` gives the thread's part of that lane, and `iota(lane, round)` adds a round's constant.
+//
+// Where a pass of the loop ends decides how well the compiler spreads operands over the register banks. After the
+// parities is best; before chi costs the sliced kernel a fifth of its rate.
+template <std::size_t Words, class Midstate, class Rotate, class Iota>
 ADIT_DEVICE Lane<Words> FirstLaneOfDigest(const Job& job, const Lane<Words>& counter, Midstate midstate, Rotate rotate,
                                           Iota iota) {
-  ThreadState<Words> a =
-      Chi(job.counter_lane == 8 ? AddCounter<8>(counter, midstate, rotate) : AddCounter<9>(counter, midstate, rotate));
-  a[0] = iota(a[0], 0);
-#pragma unroll Unroll
-  for (int round = 1; round < kRounds - 1; ++round) {
-    a = Chi(ThetaRhoPi(a, rotate));
+  const auto chi_iota = [&](const ThreadState<Words>& b, int round) {
+    ThreadState<Words> a = Chi(b);
     a[0] = iota(a[0], round);
+    return a;
+  };
+  ThreadState<Words> a = chi_iota(
+      job.counter_lane == 8 ? AddCounter<8>(counter, midstate, rotate) : AddCounter<9>(counter, midstate, rotate), 0);
+  Parities<Words> parities = ParitiesOf(a, rotate);
+#pragma unroll 1
+  for (int round = 1; round < kRounds - 1; ++round) {
+    a = chi_iota(ThetaRhoPi(a, parities, rotate), round);
+    parities = ParitiesOf(a, rotate);
   }
-  return iota(Chi(ThetaRhoPi<3>(a, rotate))[0], kRounds - 1);
+  return chi_iota(ThetaRhoPi<3>(a, parities, rotate), kRounds - 1)[0];
 }
 
 }  // namespace adit::erc918
