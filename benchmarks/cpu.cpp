@@ -12,6 +12,7 @@
 #include <array>
 #include <fstream>
 #include <functional>
+#include <future>
 #include <set>
 
 #include "common/rate.h"
@@ -101,15 +102,31 @@ StatusOr<TunedKernel> KernelRate(const Algorithm& algorithm, std::span<const int
   return kernel;
 }
 
+// A search on each core, with nothing shared: what the machine itself allows, given its turbo and its other tenants.
+StatusOr<double> RateOfSeparateSearches(const Algorithm& algorithm, std::span<const int> cores, Seconds duration) {
+  std::vector<std::future<StatusOr<TunedKernel>>> searches(cores.size());
+  for (std::size_t i = 0; i < cores.size(); ++i) {
+    searches[i] = std::async(std::launch::async, KernelRate, std::cref(algorithm), cores.subspan(i, 1), duration);
+  }
+  double sum = 0;
+  for (auto& search : searches) {
+    ADIT_ASSIGN(const TunedKernel kernel, search.get());
+    sum += kernel.hashes_per_second;
+  }
+  return sum;
+}
+
 Status Compare(const Algorithm& algorithm, std::span<const int> cores, Seconds duration) {
   ADIT_ASSIGN(const TunedKernel all, KernelRate(algorithm, cores, duration));
+  ADIT_ASSIGN(const double separate_rate, RateOfSeparateSearches(algorithm, cores, duration));
   ADIT_ASSIGN(const TunedKernel one, KernelRate(algorithm, cores.last(1), duration));
   const Baseline baseline = BaselineOf(algorithm);
   const double baseline_rate = BaselineRate(algorithm, baseline, duration);
-  const double scaling = all.hashes_per_second / one.hashes_per_second / static_cast<double>(cores.size());
-  fmt::print("| {} | {} | {} | {} | {} | {:.2f} | {} | {:.1f}% |\n", algorithm.name, one.name,
+  const double ideal_rate = one.hashes_per_second * static_cast<double>(cores.size());
+  fmt::print("| {} | {} | {} | {} | {} | {:.2f} | {} | {:.1f}% | {:.1f}% |\n", algorithm.name, one.name,
              FormatRate(one.hashes_per_second), baseline.name, FormatRate(baseline_rate),
-             one.hashes_per_second / baseline_rate, FormatRate(all.hashes_per_second), 100 * scaling);
+             one.hashes_per_second / baseline_rate, FormatRate(all.hashes_per_second),
+             100 * all.hashes_per_second / ideal_rate, 100 * separate_rate / ideal_rate);
   return OkStatus();
 }
 
@@ -125,8 +142,8 @@ Status Run(const std::vector<std::string>& arguments) {
   gcry_check_version(nullptr);  // initialises it
   const std::vector<int> cores = PhysicalCores();
   fmt::print("{}, {} physical cores\n\n", TakeInventory(Backend::kCpu).devices.front().model, cores.size());
-  fmt::print("| Algorithm | Kernel | One core | Baseline | Its rate | Ratio | All cores | Scaling |\n");
-  fmt::print("|---|---|---|---|---|---|---|---|\n");
+  fmt::print("| Algorithm | Kernel | One core | Baseline | Its rate | Ratio | All cores | Scaling | Unshared |\n");
+  fmt::print("|---|---|---|---|---|---|---|---|---|\n");
   for (const Algorithm* algorithm : AllAlgorithms()) {
     if (only == nullptr || algorithm == only) ADIT_TRY(Compare(*algorithm, cores, Seconds(seconds)));
   }
