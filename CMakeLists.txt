@@ -19,6 +19,7 @@ add_subdirectory(worker)
 add_subdirectory(rehearsal)
 add_subdirectory(cli)
 add_subdirectory(benchmarks)
+include(cmake/Package.cmake)
 
 if(ADIT_TESTS)
   enable_testing()

@@ -33,7 +33,7 @@ struct StatusCommand {
     options.always_print_primitive_fields = true;
     options.preserve_proto_field_names = true;
     std::string text;
-    google::protobuf::util::MessageToJsonString(farm, &text, options).IgnoreError();  // only an Any can fail
+    static_cast<void>(google::protobuf::util::MessageToJsonString(farm, &text, options));  // only an Any can fail
     return watch ? text + "\n" : text;
   }
 

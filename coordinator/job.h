@@ -29,6 +29,10 @@ struct Job {
 
   SessionId session = 0;  // set by the upstreams
   std::uint64_t id = 0;   // set by the farm
+
+  PositionRange positions() const {
+    return {MakePosition(first_variant, 0, work->algorithm().nonce_bits), work->size()};
+  }
 };
 
 struct Share {

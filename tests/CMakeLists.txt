@@ -13,3 +13,11 @@ function(adit_tests folder)
 endfunction()
 
 include(kernels.cmake)
+adit_tests(coordinator adit_coordinator)
+adit_tests(upstream adit_farm adit_upstream adit_rehearsal spdlog::spdlog)
+target_sources(upstream_test PRIVATE fuzz/targets.cpp)
+adit_tests(worker adit_worker)
+
+# For scripts/fuzz, which builds it with Clang.
+add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp upstream/world.cpp)
+target_link_libraries(fuzzer PRIVATE adit_farm adit_upstream spdlog::spdlog -fsanitize=fuzzer)

@@ -17,7 +17,7 @@ constexpr double kMostRate = 1e12;
 void Dispatcher::Begin(Job job) {
   if (job.voids_earlier) Void(job.session);
   if (live_.size() == kMaxLiveJobs) live_.erase(live_.begin());
-  allocator_.Enter(job.space, {MakePosition(job.first_variant, 0, job.work->algorithm().nonce_bits), job.work->size()});
+  allocator_.Enter(job.space, job.positions());
 
   const Bytes encoded = job.work->Encode();
   v1::Job& message = *announcement_.mutable_job();

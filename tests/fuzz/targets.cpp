@@ -1,0 +1,187 @@
+#include "tests/fuzz/targets.h"
+
+#include <absl/strings/str_split.h>
+#include <spdlog/spdlog.h>
+
+#include <numeric>
+#include <stdexcept>
+
+#include "common/text.h"
+#include "coordinator/upstream/bitcoind/payout.h"
+#include "coordinator/upstream/ethereum/account.h"
+#include "coordinator/upstream/ethereum/keystore.h"
+#include "coordinator/upstream/stratum/difficulty.h"
+#include "coordinator/upstream/ucp/messages.h"
+#include "kernels/vblake/job_template.h"
+#include "tests/upstream/world.h"
+
+namespace adit {
+namespace {
+
+constexpr const char* kWallet = "0x000000000000000000000000000000000000dEaD";
+
+void Require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+// Each line of the input is what the server says next: pushed at intervals, or in reply to the next request.
+bool Converse(const char* algorithm, const char* url, std::string_view input) {
+  const std::vector<std::string> lines = absl::StrSplit(std::string(input), absl::MaxSplits('\n', 24));
+  std::size_t next = 0;
+  Rig rig(algorithm, {url}, kWallet);
+  rig.settings.timeout = 300ms;
+  rig.settings.payout = "1BitcoinEaterAddressDontSendf59kuE";
+  rig.settings.token = {.contract = ethereum::Account{1}, .key = ethereum::PrivateKey{1}};
+  Server& server = rig.server(1);
+  server.on_post = [&](const Json& /*request*/) { return HttpReply{200, next < lines.size() ? lines[next++] : ""}; };
+  rig.Start(2ms);
+
+  std::uint64_t submitted = 0;
+  for (std::size_t step = 0, seen = 0; step < lines.size(); ++step) {
+    if (!server.lines.empty()) server.lines.back().SayText(lines[step]);
+    rig.Run(server.lines.empty() ? 100ms : 2ms);
+    if (!rig.has_job() || std::exchange(seen, rig.jobs.size()) == rig.jobs.size()) continue;
+    const PositionRange lease = rig.Lease(1);
+    if (lease.empty()) continue;
+    Share share = rig.ShareAt(lease.start);
+    const auto decoded = share.algorithm().decode_template(share.job->work->Encode());
+    Require(decoded.ok() && (*decoded)->InputAt(share.position) == share.input, "a worker makes the same header");
+    share.digest = {};
+    rig.Submit(share, 2ms);
+    ++submitted;
+  }
+  server.refuses = true;
+  for (const Line& line : server.lines) line.HangUp();
+  rig.Run(6s);
+  const auto& counts = rig.outcomes.counts();
+  Require(std::reduce(counts.begin(), counts.end()) == submitted, "every share has one outcome");
+  Require(rig.StateOf(0) == Printable(rig.StateOf(0), 1000), "a problem is fit to show");
+  return submitted > 0;
+}
+
+bool FeedTemplate(std::string_view input) {
+  bool decoded = false;
+  for (const Algorithm* algorithm : AllAlgorithms()) {
+    const auto work = algorithm->decode_template(Bytes(input.begin(), input.end()));
+    if (!work.ok() || (*work)->size() == 0) continue;
+    Require((*work)->InputAt((*work)->size() - 1).size() == algorithm->input_size, "a header has its size");
+    Require((*work)->Encode() == Bytes(input.begin(), input.end()), "a template has one form");
+    decoded = true;
+  }
+  return decoded;
+}
+
+// What an operator types.
+bool FeedText(std::string_view input) {
+  const StatusOr<Url> url = Url::Parse(input);
+  if (url.ok() && !url->scheme.empty()) {
+    const StatusOr<Url> again = Url::Parse(url->ToString());
+    Require(again.ok() && again->ToString() == url->ToString(), "a URL reads back");
+  }
+  const std::optional<Uint256> number = Uint256::Parse(input);
+  Require(!number || Uint256::Parse(number->ToDecimal()) == number, "a number reads back");
+  ucp::PassesChecksum(input);
+  return static_cast<int>(url.ok()) + static_cast<int>(stratum::TargetOfDifficulty(input).has_value()) +
+             static_cast<int>(ethereum::ParseAccount(input).ok()) +
+             static_cast<int>(bitcoind::PayoutScript(**FindAlgorithm("sha256d"), input).ok()) >
+         0;
+}
+
+// At costs that a fuzzer can wait for.
+bool FeedKeystore(std::string_view input) {
+  const Json file = ParseJson(input).value_or(Json());
+  for (const char* section : {"crypto", "Crypto"}) {
+    for (const char* cost : {"n", "r", "p", "c"}) {
+      const Uint256 value = NumberIn(Field(Field(Field(file, section), "kdfparams"), cost)).value_or(Uint256());
+      if (value > Uint256(16) && value < Uint256::PowerOfTwo(25)) return false;
+    }
+  }
+  return Reason(ethereum::OpenKeystore(input, "").status()).starts_with("the password");
+}
+
+std::string Lines(const std::vector<Json>& messages) {
+  std::string text;
+  for (const Json& message : messages) text += WriteJson(message) + "\n";
+  return text;
+}
+
+Json Reply(int id, const Json& result) { return {{"id", id}, {"result", result}}; }
+Json Pushed(const char* method, const Json& params) { return {{"method", method}, {"params", params}}; }
+
+std::string StratumSeed() {
+  const Json job = VectorFile("sha256d")["stratum"][1]["notify"];
+  return Lines({Reply(1, {{"version-rolling", true}, {"version-rolling.mask", "1fffe000"}}),
+                Reply(2, {nullptr, "0a", 1}),
+                Reply(3, true),
+                Pushed("mining.set_difficulty", {0.5}),
+                Pushed("mining.notify", job),
+                {{"id", 5}, {"error", {21, "stale"}}},
+                Pushed("mining.set_version_mask", {"2000"}),
+                Pushed("mining.set_extranonce", {"", 8}),
+                Pushed("mining.notify", job),
+                Pushed("client.show_message", {"hello"}),
+                Pushed("client.reconnect", {"pool", 1, 0})});
+}
+
+std::string UcpSeed() {
+  const Json vector = VectorFile("vblake")["ucp"][1];
+  return Lines({ucp::Message("MINING_AUTH_SUCCESS", 1, {}), ucp::Message("MINING_SUBSCRIBE_SUCCESS", 2, {}),
+                vector["job"], vector["reply"], vector["mempool_update"], ucp::Message("MINING_RESET", 9, {})});
+}
+
+std::string BitcoindSeed() {
+  const std::string hash(64, 'a');
+  const Json block = {
+      {"version", 2},         {"previousblockhash", hash},
+      {"rules", {"!segwit"}}, {"coinbaseaux", {{"flags", "00"}}},
+      {"coinbasevalue", 50},  {"target", hash},
+      {"curtime", 7},         {"bits", "207fffff"},
+      {"height", 200},        {"default_witness_commitment", "6a24"},
+      {"longpollid", "x"},    {"transactions", {{{"data", "00"}, {"txid", hash}}, {{"data", "01"}, {"hash", hash}}}}};
+  return Lines({Reply(1, {{"isvalid", true}}), Reply(1, block), Reply(1, block), Reply(1, nullptr)});
+}
+
+std::string EthereumSeed() {
+  const Json word = Reply(1, "0x" + std::string(64, 'a'));
+  const Json block = Reply(1, {{"number", "0x1"}, {"baseFeePerGas", "0x7"}});
+  const Json one = Reply(1, "0x1");
+  return Lines({one, block, word, word, block, word, word, one, one, one, one, word, block, word, word, one, one,
+                Reply(1, {{"status", "0x1"}, {"blockNumber", "0x1"}})});
+}
+
+std::string TextOfBytes(const Bytes& bytes) { return {bytes.begin(), bytes.end()}; }
+
+}  // namespace
+
+std::vector<FuzzTarget> FuzzTargets() {
+  spdlog::set_level(spdlog::level::off);
+  const std::string challenge = "0x" + std::string(64, 'c');
+  Json keystore = VectorFile("erc918")["keystore"]["file"];
+  keystore["Crypto"]["kdfparams"]["n"] = 2;
+  return {
+      {"stratum", [](std::string_view input) { return Converse("sha256d", "pool:1", input); }, {StratumSeed()}},
+      {"ucp", [](std::string_view input) { return Converse("vblake", "pool:1", input); }, {UcpSeed()}},
+      {"tokenpool",
+       [](std::string_view input) {
+         return Converse("erc918", input.starts_with('[') ? "pool:1" : "stratum+tcp://pool:1", input);
+       },
+       {Lines({Json{Reply(1, challenge), Reply(2, kWallet), Reply(3, "1e70"), Reply(4, 1)}, Reply(1, false)}),
+        Lines({Reply(1, true), Pushed("mining.notify", {challenge, "0xffff", 2, kWallet}), Reply(2, true)})}},
+      {"bitcoind",
+       [](std::string_view input) { return Converse("sha256d", "solo+http://node:1", input); },
+       {BitcoindSeed()}},
+      {"ethereum",
+       [](std::string_view input) { return Converse("erc918", "solo+http://node:1", input); },
+       {EthereumSeed()}},
+      {"template",
+       FeedTemplate,
+       {TextOfBytes(bitcoin::MakeTemplate(**FindAlgorithm("gostd"), {.coinbase_head = {1}, .branch = {{}}})->Encode()),
+        TextOfBytes(vblake::MakeTemplate({})->Encode()), std::string(85, '@')}},
+      {"text",
+       FeedText,
+       {"https://me:pw@[::1]:8/a?b", "1.5e-3", kWallet, "3P14159f73E4gFr7JterCCQh9QjiTjiZrG",
+        "bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4"}},
+      {"keystore", FeedKeystore, {WriteJson(keystore)}}};
+}
+
+}  // namespace adit

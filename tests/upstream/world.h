@@ -1,0 +1,99 @@
+// A network and a clock in memory, and the pool links of a coordinator on top of them.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "coordinator/farm/allocator.h"
+#include "coordinator/upstream/failover.h"
+#include "io/json.h"
+
+namespace adit {
+
+class World;
+
+// The server's end of a connection that carries lines.
+struct Line {
+  void Say(const Json& message) const { SayText(WriteJson(message)); }
+  void SayText(const std::string& text) const;
+  void HangUp() const;
+
+  World& world;
+  std::weak_ptr<LineHandlers> client;
+};
+
+struct Server {
+  bool refuses = false;  // connections
+  bool frozen = false;   // takes them, and says nothing
+  Seconds delay = 1ms;   // of each request
+  std::function<void(const Line&)> on_open;
+  std::function<void(const Line&, const Json& message)> on_line;
+  std::function<std::optional<HttpReply>(const Json& request)> on_post;  // nothing: no reply, ever
+
+  std::deque<Line> lines;  // every connection so far
+  std::vector<Json> heard;
+  std::vector<Json> Heard(const std::string& method) const;  // or UCP's command
+};
+
+class World {
+ public:
+  Server& server(std::uint16_t port) { return servers_[port]; }
+  Instant now() const { return now_; }
+  void After(Seconds delay, std::function<void()> task) { tasks_.emplace(now_ + delay, std::move(task)); }
+  void Run(Seconds time);
+  OpenNetwork network();
+
+  std::uint32_t unix_time = 1'800'000'000;
+  std::vector<Route> routes;
+
+ private:
+  Instant now_{1000s};
+  std::multimap<Instant, std::function<void()>> tasks_;
+  std::map<std::uint16_t, Server> servers_;
+};
+
+// Stands in for the farm: keeps what the pools bring, and mines it with the reference hash.
+class Rig final : public World, Failover::Listener {
+ public:
+  Rig(std::string_view algorithm, const std::vector<std::string>& urls, const std::string& user = "farm");
+
+  void Start(Seconds time = 1s);  // with the settings as they are now
+  const Job& job() const { return *jobs.back(); }
+  bool has_job() const { return !jobs.empty() && voided_before_ < jobs.size(); }
+
+  PositionRange Lease(Position size);  // of the newest job
+  Share ShareAt(Position position) const;
+  Share Find();  // the next share of the newest job
+  void Submit(const Share& share, Seconds time = 100ms);
+  std::string StateOf(int pool) const;  // and, after ": ", its problem
+
+  UpstreamSettings settings;
+  std::vector<std::shared_ptr<const Job>> jobs;
+  Tally outcomes;
+  Seconds idle{};  // since the first job
+
+ private:
+  Instant Now() const override { return now(); }
+  void OnJob(const Job& job) override;
+  void OnJobsVoid(SessionId session) override;
+  void OnOutcome(const Share& /*share*/, Outcome outcome) override { outcomes.Count(outcome); }
+  void Tick();
+
+  std::mt19937_64 random_{7};
+  Allocator allocator_;
+  std::size_t voided_before_ = 0;
+  Instant voided_at_;
+  std::unique_ptr<Failover> failover_;
+};
+
+Json Parsed(std::string_view text);
+Json VectorFile(const std::string& algorithm);
+HttpReply Result(const Json& request, const Json& result);
+
+}  // namespace adit
