@@ -1,3 +1,3 @@
 adit_algorithm(gostd
   REFERENCE definition.cpp reference.cpp
-  SEARCH cpu.cpp cuda.cu job.cpp opencl.cl opencl.cpp)
+  SEARCH cpu.cpp cuda.cu gfni.cpp job.cpp opencl.cl opencl.cpp)

@@ -1,10 +1,10 @@
 // A header takes two passes, Streebog-512 and Streebog-256, and both have the same shape: a whole block, the head, and
-// a padded one, the tail. Each pass is four compressions:
+// a padded one, the tail. Each pass has four steps:
 //
-//   chain = Compress(start, 0, head)            its keys are the same for every job: 12 LPS
-//   chain = Compress(chain, 512, tail)          25 LPS, like the next two
-//   chain = Compress(chain, 0, length)
-//   chain = Compress(chain, 0, head + tail)
+//   0. chain = Compress(start, 0, head)            its keys are the same for every job: 12 LPS
+//   1. chain = Compress(chain, 512, tail)          25 LPS, like the next two
+//   2. chain = Compress(chain, 0, length)
+//   3. chain = Compress(chain, 0, head + tail)
 //
 // The first pass's result is the head of the second. The nonce is in the first head, so there is no midstate.
 #pragma once
@@ -19,6 +19,7 @@
 namespace adit::gostd {
 
 inline constexpr int kPasses = 2;
+inline constexpr int kSteps = 4;
 inline constexpr std::uint32_t kBlockBits = 512;
 
 constexpr Block StartOf(int pass) { return pass == 0 ? kStartOf512 : kStartOf256; }

@@ -45,25 +45,36 @@ class Hasher {
     Block head = job.head;
     head[0] |= cuda::SwapBytes(nonce);
 #pragma unroll 1
-    for (int pass = 0; pass < kPasses; ++pass) {
+    for (int pass = 0;; ++pass) {
       Block chain = CompressHead(Twist(head), kKeys[pass]);
 #pragma unroll 1
-      for (int step = 0; step < 3; ++step) {
+      for (int step = 1; step < kSteps; ++step) {
         Block message = job.tails[pass];
-        if (step == 1) message = Small(LengthOf(pass));
-        if (step == 2) message = Add(head, message);
-        chain = Compress(chain, Twist(Small(step == 0 ? kBlockBits : 0)), Twist(message));
+        if (step == 2) message = Small(LengthOf(pass));
+        if (step == 3) message = Add(head, message);
+        message = Twist(message);
+
+        const Block feed = Xor(chain, message);
+        Block key = Lps(Xor(chain, Twist(Small(step == 1 ? kBlockBits : 0))));
+        Block state = Xor(message, key);
+        const bool is_last = pass == kPasses - 1 && step == kSteps - 1;
+#pragma unroll 1
+        for (int round = 0; round < (is_last ? kRounds - 1 : kRounds); ++round) {
+          key = Lps(Xor(key, ReadTwisted(kConstants[round])));
+          state = Xor(Lps(state), key);
+        }
+        if (is_last) return TopOfLps(Xor(key, ReadTwisted(kConstants.back()))) ^ TopOfLps(state) ^ Twist(feed)[7];
+        chain = Xor(state, feed);
       }
       head = Twist(chain);
     }
-    return head[7];
   }
 
  private:
   // Every word is named, since CUDA 13.0 can leave the rest of a partly initialised array undefined.
   static ADIT_DEVICE Block Small(std::uint32_t value) { return {value, 0, 0, 0, 0, 0, 0, 0}; }
 
-  // Its own inverse.
+  // Its own inverse. In steps, since an index that varies would move the block out of the registers.
   ADIT_DEVICE Block Twist(Block block) const {
 #pragma unroll
     for (int bit = 1; bit < kTwists; bit *= 2) {
@@ -74,15 +85,22 @@ class Hasher {
     return block;
   }
 
+  ADIT_DEVICE Block ReadTwisted(const Block& constant) const {
+    Block block;
+#pragma unroll
+    for (int r = 0; r < 8; ++r) block[r] = constant[r ^ twist_];
+    return block;
+  }
+
   // The entry for a byte of `half`, which is part of register r.
   ADIT_DEVICE std::uint64_t Entry(int r, std::uint32_t half, unsigned byte) const {
-    const unsigned column = ((r % kTwists ^ twist_) * Copies + copy_) * sizeof(std::uint64_t);
+    const unsigned column = __cvta_generic_to_shared(&memory_[0][0][(r % kTwists ^ twist_) * Copies + copy_]);
 #if __CUDA_ARCH__ >= 610  // a dot product of bytes is one instruction, and runs on the multiplier pipe
-    const unsigned offset = __dp4a(half, unsigned{sizeof(Row)} << 8 * byte, column);
+    const unsigned address = __dp4a(half, unsigned{sizeof(Row)} << 8 * byte, column);
 #else
-    const unsigned offset = (half >> 8 * byte & 0xff) * sizeof(Row) + column;
+    const unsigned address = (half >> 8 * byte & 0xff) * sizeof(Row) + column;
 #endif
-    return *reinterpret_cast<const std::uint64_t*>(reinterpret_cast<const char*>(&memory_[r / kTwists]) + offset);
+    return static_cast<const Row*>(__cvta_shared_to_generic(address))[r / kTwists * 256][0];
   }
 
   ADIT_DEVICE Block Lps(const Block& block) const {
@@ -96,23 +114,19 @@ class Hasher {
     return result;
   }
 
-  ADIT_DEVICE Block CompressHead(const Block& head, const RoundKeys& keys) const {
-    Block state = head;
-#pragma unroll 1
-    for (int round = 0; round < kRounds; ++round) state = Lps(Xor(state, Twist(keys[round])));
-    return Xor(Xor(state, Twist(keys[kRounds])), head);
+  // Word 7 alone, which is all that the filter needs of the last round.
+  ADIT_DEVICE std::uint64_t TopOfLps(const Block& block) const {
+    std::uint64_t top = 0;
+#pragma unroll
+    for (int r = 0; r < 8; ++r) top ^= Entry(r, block[r] >> 32, 3);
+    return top;
   }
 
-  ADIT_DEVICE Block Compress(const Block& chain, const Block& bits_before, const Block& message) const {
-    const Block feed = Xor(chain, message);
-    Block key = Lps(Xor(chain, bits_before));
-    Block state = Xor(message, key);
+  ADIT_DEVICE Block CompressHead(const Block& head, const RoundKeys& keys) const {
+    Block state = Xor(head, ReadTwisted(keys[0]));
 #pragma unroll 1
-    for (int round = 0; round < kRounds; ++round) {
-      key = Lps(Xor(key, Twist(kConstants[round])));
-      state = Xor(Lps(state), key);
-    }
-    return Xor(state, feed);
+    for (int round = 1; round <= kRounds; ++round) state = Xor(Lps(state), ReadTwisted(keys[round]));
+    return Xor(state, head);
   }
 
   const Memory& memory_;
