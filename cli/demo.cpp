@@ -16,14 +16,14 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
-// For some tens of shares a second. A GPU is worth about a thousand cores that run the reference hash.
+// For some tens of shares a second. A GPU is worth some hundreds of cores that run the reference hash.
 int ShareBits(const Algorithm& algorithm, const std::vector<ChosenDevice>& devices) {
   constexpr Seconds kTrial = 20ms;
   double hashes = 0;
   for (const Instant end = Now() + kTrial; Now() < end; ++hashes) algorithm.hash(Bytes(algorithm.input_size));
   const Device& first = devices.front().device;
-  const double cores = first.is_gpu ? 1000.0 * static_cast<double>(devices.size()) : std::max(first.threads, 1);
-  return std::max(std::ilogb(hashes / kTrial.count() * cores) - 2, 12);
+  const double cores = first.is_gpu ? 400.0 * static_cast<double>(devices.size()) : std::max(first.threads, 1);
+  return std::max(std::ilogb(hashes / kTrial.count() * cores) + 1, 12);
 }
 
 // GPUs are dealt out, since none is mined twice. Workers that get none take a part of the CPU.

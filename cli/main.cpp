@@ -72,7 +72,7 @@ Status Run(std::vector<std::string> arguments) {
 int main(int argc, char** argv) try {
   prctl(PR_SET_NAME, "adit");  // a child would be listed as "exe"
   spdlog::set_default_logger(spdlog::stderr_color_mt("adit"));
-  spdlog::set_pattern("%Y-%m-%d %T %^%-5l%$ %v");
+  spdlog::set_pattern("%Y-%m-%d %T %^%-7l%$ %v");
   const adit::Status status = adit::cli::Run({argv + 1, argv + argc});
   if (status.ok() || absl::IsCancelled(status)) return 0;
   fmt::print(stderr, "adit: {}\n", adit::Printable(adit::Reason(status), 2000));

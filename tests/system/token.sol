@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: UNLICENSED
 pragma solidity ^0.8.0;
 
 // As much of an ERC-918 token as a miner meets, with terms that a test can set.
