@@ -41,42 +41,54 @@ HWY_INLINE Word Choose(Word e, Word f, Word g) { return g ^ (e & (f ^ g)); }
 HWY_INLINE Word Majority(Word a, Word b, Word c) { return b ^ ((a ^ b) & (b ^ c)); }  // b ^ c is the last a ^ b
 #endif
 
-HWY_INLINE void Round(Words& state, Schedule& w, int i) {
-  Word& word = w[i % 16];
-  if (i >= 16) {
-    word += SmallSigma<7, 18, 3>(w[(i - 15) % 16]);
-    word += w[(i - 7) % 16];
-    word += SmallSigma<17, 19, 10>(w[(i - 2) % 16]);
-  }
+HWY_INLINE void Expand(Schedule& w, int i) {
+  w[i % 16] += SmallSigma<7, 18, 3>(w[(i - 15) % 16]) + w[(i - 7) % 16] + SmallSigma<17, 19, 10>(w[(i - 2) % 16]);
+}
+
+HWY_INLINE void Round(Words& state, const Schedule& w, int i) {
   const auto [a, b, c, d, e, f, g, h] = state;
-  const Word t = Splat(kRoundConstants[i]) + word + h + Choose(e, f, g) + BigSigma<6, 11, 25>(e);
+  const Word t = Splat(kRoundConstants[i]) + w[i % 16] + h + Choose(e, f, g) + BigSigma<6, 11, 25>(e);
   state = {t + (Majority(a, b, c) + BigSigma<2, 13, 22>(a)), a, b, c, d + t, e, f, g};
 }
 
-// Unrolled, so that all indices are constants, and the compiler can lift what no nonce reaches out of the search loop.
-template <int Count>
-HWY_INLINE Words Rounds(const State& initial, Schedule& w) {
+// Loops are unrolled, so that all indices are constants.
+HWY_INLINE Words FirstHash(const Job& job, Word nonce) {
   Words state;
 #pragma GCC unroll 8
-  for (int i = 0; i < 8; ++i) state[i] = Splat(initial[i]);
+  for (int i = 0; i < 8; ++i) state[i] = Splat(job.state[i]);
+  state[0] += nonce;
+  state[4] += nonce;
+  Schedule w;
+#pragma GCC unroll 16
+  for (int i = kRoundsOnHost; i < kWordsOnHost; ++i) {
+    w[i % 16] = Splat(i < kBlockWords ? Padding(Block::kTail, i) : job.tail[i]);
+  }
+  w[18 % 16] += SmallSigma<7, 18, 3>(nonce);
+  w[19 % 16] += nonce;
 #pragma GCC unroll 64
-  for (int i = 0; i < Count; ++i) Round(state, w, i);
+  for (int i = kRoundsOnHost; i < kRounds; ++i) {
+    if (i >= kWordsOnHost) Expand(w, i);
+    Round(state, w, i);
+  }
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) state[i] += Splat(job.midstate[i]);
   return state;
 }
 
 // Two words: the top 32 bits, and the next.
-HWY_INLINE std::array<Word, 2> TopOfDigest(const Job& job, Word nonce) {
+HWY_INLINE std::array<Word, 2> TopOfSecondHash(const Words& first) {
+  Words state;
+#pragma GCC unroll 8
+  for (int i = 0; i < 8; ++i) state[i] = Splat(kInitialState[i]);
   Schedule w;
 #pragma GCC unroll 16
-  for (int i = 0; i < kBlockWords; ++i) w[i] = Splat(i < 3 ? job.tail[i] : Padding(Block::kTail, i));
-  w[3] = SwapBytes(nonce);
-  const Words first = Rounds<kRounds>(job.midstate, w);
-#pragma GCC unroll 16
-  for (int i = 0; i < kBlockWords; ++i) {
-    w[i] = i < 8 ? first[i] + Splat(job.midstate[i]) : Splat(Padding(Block::kDigest, i));
+  for (int i = 0; i < kBlockWords; ++i) w[i] = i < 8 ? first[i] : Splat(Padding(Block::kDigest, i));
+#pragma GCC unroll 64
+  for (int i = 0; i < kRoundsToTopWord + 1; ++i) {
+    if (i >= kBlockWords) Expand(w, i);
+    Round(state, w, i);
   }
-  const Words second = Rounds<kRoundsToTopWord + 1>(kInitialState, w);
-  return {SwapBytes(second[5] + Splat(kInitialState[7])), SwapBytes(second[4] + Splat(kInitialState[6]))};
+  return {SwapBytes(state[5] + Splat(kInitialState[7])), SwapBytes(state[4] + Splat(kInitialState[6]))};
 }
 
 }  // namespace
@@ -85,7 +97,8 @@ HWY_INLINE std::array<Word, 2> TopOfDigest(const Job& job, Word nonce) {
 void Search(const Job job, NonceRange range, std::uint64_t filter, std::vector<std::uint64_t>& hits) {
   constexpr std::size_t kWidth = hn::MaxLanes(kTag);
   for (std::uint64_t first = range.start; range.Contains(first); first += kWidth) {
-    const auto [top, next] = TopOfDigest(job, Splat(static_cast<std::uint32_t>(first)) + hn::Iota(kTag, 0));
+    const Word nonce = Splat(static_cast<std::uint32_t>(first)) + hn::Iota(kTag, 0);
+    const auto [top, next] = TopOfSecondHash(FirstHash(job, SwapBytes(nonce)));
     if (hn::AllTrue(kTag, Splat(filter >> 32) < top)) continue;
     std::array<std::uint32_t, kWidth> high{};
     std::array<std::uint32_t, kWidth> low{};

@@ -1,14 +1,21 @@
 #include "kernels/sha256d/midstate.h"
 
+#include <algorithm>
+
 #include "kernels/sha256d/reference.h"
 
 namespace adit::sha256d {
 
 Job MakeJob(const Header& header) {
-  const auto tail = [&](int word) {
-    return Load<std::uint32_t>(std::endian::big, header.bytes, kBlockSize + 4 * word);
-  };
-  return {.midstate = Compress(kInitialState, header.bytes), .tail = {tail(0), tail(1), tail(2)}};
+  Bytes tail(header.bytes.begin() + kBlockSize, header.bytes.begin() + kNonceOffset);
+  tail.resize(kBlockSize);
+  for (int i = 4; i < kBlockWords; ++i) Store(std::endian::big, Padding(Block::kTail, i), tail, 4 * i);
+
+  Job job{.midstate = Compress(kInitialState, header.bytes)};
+  std::copy_n(Schedule(tail).begin(), job.tail.size(), job.tail.begin());
+  job.state = job.midstate;
+  for (int i = 0; i < kRoundsOnHost; ++i) job.state = Round(job.state, kRoundConstants[i] + job.tail[i]);
+  return job;
 }
 
 }  // namespace adit::sha256d

@@ -11,7 +11,13 @@ std::vector<OpenClKernel> OpenClKernels() {
       ;
   const std::string constants = fmt::format("#define INITIAL_STATE {:#x}\n#define ROUND_CONSTANTS {:#x}\n",
                                             fmt::join(kInitialState, ","), fmt::join(kRoundConstants, ","));
-  return {{.name = "plain", .prepare = PrepareWith<MakeJob>, .source = constants + kSource}};
+  const OpenClKernel plain{
+      .name = "plain", .prepare = PrepareWith<MakeJob>, .source = constants + kSource, .nonces_per_item = 4};
+  OpenClKernel fp64 = plain;
+  fp64.name = "fp64";
+  fp64.options = "-DFP64_SIGMAS";
+  fp64.required_extension = "cl_nv_compiler_options";
+  return {fp64, plain};
 }
 
 }  // namespace adit::sha256d

@@ -4,7 +4,6 @@
 #include <bit>
 
 namespace adit::sha256d {
-namespace {
 
 using std::rotr;
 
@@ -25,8 +24,6 @@ State Round(const State& state, std::uint32_t input) {
   const std::uint32_t t2 = (rotr(a, 2) ^ rotr(a, 13) ^ rotr(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
   return {t1 + t2, a, b, c, d + t1, e, f, g};
 }
-
-}  // namespace
 
 State Compress(State state, ByteView block) {
   const auto w = Schedule(block);

@@ -14,7 +14,9 @@ using Digest = std::array<std::uint8_t, 32>;
 Digest Sha256(ByteView message);
 Digest DoubleSha256(ByteView message);
 
-// The step that a midstate needs: takes in the first kBlockSize bytes of `block`.
+// The steps that a midstate needs. A block is the first kBlockSize bytes of `block`.
 State Compress(State state, ByteView block);
+std::array<std::uint32_t, kRounds> Schedule(ByteView block);
+State Round(const State& state, std::uint32_t input);  // the round's constant plus its word of the schedule
 
 }  // namespace adit::sha256d

@@ -1,3 +1,3 @@
 adit_algorithm(vblake
   REFERENCE definition.cpp job_template.cpp reference.cpp
-  SEARCH cpu.cpp cuda.cu job.cpp opencl.cl opencl.cpp)
+  SEARCH cpu.cpp cuda.cu midstate.cpp opencl.cl opencl.cpp)

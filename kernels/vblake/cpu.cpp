@@ -1,6 +1,6 @@
 // One nonce in each 64-bit lane of a vector. Highway compiles this file once for each instruction set.
 #include "kernels/kernel_set.h"
-#include "kernels/vblake/job.h"
+#include "kernels/vblake/midstate.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/vblake/cpu.cpp"
@@ -46,11 +46,11 @@ HWY_INLINE Word FirstWordOfDigest(const Job& job, Word nonce) {
 #pragma GCC unroll 16
   for (int i = 0; i < 16; ++i) {
     message[i] = Splat(job.message[i]);
-    state[i] = Splat(KernelInitialState(i));
+    state[i] = Splat(job.state[i]);
   }
   message[kNonceWord] ^= SwapBytes(nonce);
 #pragma GCC unroll 128
-  for (int i = 0; i < kRounds * kMixesPerRound; ++i) Mix(state, message, i / kMixesPerRound, i % kMixesPerRound);
+  for (int i = kMixesOnHost; i < kRounds * kMixesPerRound; ++i) Mix(state, message, i / kMixesPerRound, i % kMixesPerRound);
   return hn::Xor3(hn::Xor3(state[0], state[3], state[6]), hn::Xor3(state[8], state[11], state[14]), Splat(kDigestMask));
 }
 

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "kernels/kernel_set.h"
-#include "kernels/vblake/job.h"
+#include "kernels/vblake/midstate.h"
 
 namespace adit::vblake {
 
@@ -11,13 +11,17 @@ std::vector<OpenClKernel> OpenClKernels() {
   constexpr const char* kSource =
 #include "kernels/vblake/opencl.cl.inc"
       ;
-  const auto state = std::views::iota(0, 16) | std::views::transform(KernelInitialState);
   const auto sigma = std::views::iota(0, 16 * kRounds) |
                      std::views::transform([](int i) { return Sigma(i / 16, i / 2 % kMixesPerRound, i % 2); });
   const std::string constants =
-      fmt::format("#define INITIAL_STATE {:#x}\n#define SIGMA {}\n#define DIGEST_MASK {:#x}\n", fmt::join(state, ","),
-                  fmt::join(sigma, ","), kDigestMask);
-  return {{.name = "plain", .prepare = PrepareWith<MakeJob>, .source = constants + kSource}};
+      fmt::format("#define SIGMA {}\n#define DIGEST_MASK {:#x}\n", fmt::join(sigma, ","), kDigestMask);
+  const OpenClKernel plain{
+      .name = "plain", .prepare = PrepareWith<MakeJob>, .source = constants + kSource, .nonces_per_item = 4};
+  OpenClKernel fp64 = plain;
+  fp64.name = "fp64";
+  fp64.options = "-DFP64_SUMS";
+  fp64.required_extension = "cl_nv_compiler_options";
+  return {fp64, plain};
 }
 
 }  // namespace adit::vblake

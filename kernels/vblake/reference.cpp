@@ -3,7 +3,6 @@
 #include <bit>
 
 namespace adit::vblake {
-namespace {
 
 void Mix(Words& state, const Words& message, int round, int mix) {
   std::uint64_t& a = state[Place(mix, 0)];
@@ -20,8 +19,6 @@ void Mix(Words& state, const Words& message, int round, int mix) {
   b = std::rotr(b ^ c, 18);
   d = ~d;  // VeriBlock XORs in the even and the odd parity of a, b and c, of which exactly one is set
 }
-
-}  // namespace
 
 Words Message(ByteView input) {
   Words message = kMessageConstants;

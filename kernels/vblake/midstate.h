@@ -1,5 +1,4 @@
-// The nonce reaches the fourth mix of the first round, so there is no midstate worth sending: kernels loop over nonces,
-// and their compilers lift the first three mixes out.
+// The nonce first enters the fourth mix of the first round, so the host runs three.
 //
 // Kernels keep the last row of the state inverted between mixes. The NOT that ends a mix then joins the XOR that begins
 // the next, and three-input logic does both in one instruction.
@@ -12,19 +11,20 @@
 
 namespace adit::vblake {
 
+inline constexpr int kMixesOnHost = 3;
+
 struct Job {
   Words message;  // for nonce zero
+  Words state;    // after kMixesOnHost mixes, with the last row inverted
+  // These two serve Fp64Sum in cuda.cu.
+  Words low_halves;  // of the message
+  std::uint64_t one = 1;
 };
 
 Job MakeJob(const Header& header);
 
 // The nonce, byte-swapped, is XORed into the high half of this word of the message.
 inline constexpr int kNonceWord = kNonceOffset / 8;
-
-constexpr std::uint64_t KernelInitialState(int word) {
-  constexpr Words kState = kInitialState;
-  return word < 12 ? kState[word] : ~kState[word];
-}
 
 // This XOR words 0, 3, 6, 8, 11 and 14 of a kernel's final state is the top of the digest, byte-swapped.
 inline constexpr std::uint64_t kDigestMask = ~(kInitialState[0] ^ kInitialState[3] ^ kInitialState[6]);

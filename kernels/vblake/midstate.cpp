@@ -1,0 +1,17 @@
+#include "kernels/vblake/midstate.h"
+
+#include "kernels/vblake/reference.h"
+
+namespace adit::vblake {
+
+Job MakeJob(const Header& header) {
+  Bytes input = header.bytes;
+  Store(std::endian::big, std::uint32_t{0}, input, kNonceOffset);
+  Job job{.message = Message(input), .state = kInitialState};
+  for (int mix = 0; mix < kMixesOnHost; ++mix) Mix(job.state, job.message, 0, mix);
+  for (std::uint64_t& word : std::span(job.state).last<4>()) word = ~word;
+  for (std::size_t i = 0; i < job.message.size(); ++i) job.low_halves[i] = job.message[i] & 0xffffffff;
+  return job;
+}
+
+}  // namespace adit::vblake
