@@ -1,4 +1,4 @@
-# `cmake --install` gives the program alone. The tarball (target `package`) adds the libraries that it needs.
+# `cmake --install` gives the program alone. The tarball (scripts/package) adds the libraries that it needs.
 include(GNUInstallDirs)
 install(TARGETS adit COMPONENT program)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)

@@ -12,6 +12,7 @@
 #include "coordinator/upstream/ethereum/keystore.h"
 #include "coordinator/upstream/stratum/difficulty.h"
 #include "coordinator/upstream/ucp/messages.h"
+#include "kernels/bitcoin/job_template.h"
 #include "kernels/vblake/job_template.h"
 #include "tests/upstream/world.h"
 

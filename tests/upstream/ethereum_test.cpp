@@ -60,7 +60,8 @@ TEST(Fees, NeverPassTheCapAndEachReplacementGainsATenth) {
     const TokenSettings settings{.max_gas_price = random() % 10'000, .legacy_transactions = round % 3 == 0};
     const std::uint64_t base = random() % 3000;
     const Market market{round % 5 == 0 ? std::nullopt : std::optional(base), random() % 6000};
-    for (std::optional<Fees> last; const std::optional<Fees> fees = Bid(settings, market, last); last = fees) {
+    std::optional<Fees> fees = Bid(settings, market, std::nullopt);
+    for (std::optional<Fees> last; fees; last = fees, fees = Bid(settings, market, last)) {
       ASSERT_LE(fees->most, settings.max_gas_price);
       ASSERT_GE(fees->most, market.base_fee.value_or(0));
       ASSERT_LE(fees->tip.value_or(0), fees->most);
