@@ -24,7 +24,9 @@ def cpu_seconds(pid: int) -> float:
 
 
 def pss_mebibytes(pid: int) -> float:
-    lines = [line for member in family_of(pid) for line in pathlib.Path(f"/proc/{member}/smaps").read_text().split("\n")]
+    lines = [
+        line for member in family_of(pid) for line in pathlib.Path(f"/proc/{member}/smaps").read_text().split("\n")
+    ]
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1024
 
 

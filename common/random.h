@@ -11,7 +11,7 @@ namespace adit {
 using Random = std::function<std::uint64_t()>;
 
 inline std::uint64_t SystemRandom() {
-  std::random_device device;
+  thread_local std::random_device device;
   return std::uniform_int_distribution<std::uint64_t>()(device);
 }
 

@@ -50,7 +50,8 @@ HWY_INLINE Word FirstWordOfDigest(const Job& job, Word nonce) {
   }
   message[kNonceWord] ^= SwapBytes(nonce);
 #pragma GCC unroll 128
-  for (int i = kMixesOnHost; i < kRounds * kMixesPerRound; ++i) Mix(state, message, i / kMixesPerRound, i % kMixesPerRound);
+  for (int i = kMixesOnHost; i < kRounds * kMixesPerRound; ++i)
+    Mix(state, message, i / kMixesPerRound, i % kMixesPerRound);
   return hn::Xor3(hn::Xor3(state[0], state[3], state[6]), hn::Xor3(state[8], state[11], state[14]), Splat(kDigestMask));
 }
 

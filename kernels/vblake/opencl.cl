@@ -46,8 +46,8 @@ ulong add(Sum* sum, ulong b, const Job* job, int word) {
   const uint2 low = split(as_ulong(as_double(join(sum->low, sum->carries)) + as_double(job->low_halves[word])));
   sum->carries = low.y;
   __asm__("add.cc.u32 %0, %2, %3; madc.lo.u32 %1, %1, %5, %4;"
-      : "=&r"(sum->low), "+r"(sum->high)
-      : "r"(low.x), "r"(split(b).x), "r"(split(b).y), "r"((uint)job->one));
+          : "=&r"(sum->low), "+r"(sum->high)
+          : "r"(low.x), "r"(split(b).x), "r"(split(b).y), "r"((uint)job->one));
   sum->high += split(job->message[word]).y;
   return join(sum->low, sum->carries * (uint)job->one + sum->high);
 }

@@ -61,7 +61,10 @@ def test_status_without_a_coordinator_says_so():
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_hash_gives_the_vectors(algorithm):
     for vector in vectors(algorithm)["vectors"]:
-        assert run("hash", "-a", algorithm.upper(), vector["input"]).stdout == vector["digest" if algorithm == "erc918" else "hash"] + "\n"
+        assert (
+            run("hash", "-a", algorithm.upper(), vector["input"]).stdout
+            == vector["digest" if algorithm == "erc918" else "hash"] + "\n"
+        )
 
 
 def test_search_finds_the_nonce_of_bitcoins_first_block():

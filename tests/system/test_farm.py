@@ -127,7 +127,9 @@ def test_real_prometheus_scrapes_the_farm(farm, spawn, practice_pool, tmp_path):
     scrape = {"job_name": "adit", "scrape_interval": "500ms", "static_configs": [{"targets": [farm.http, worker_http]}]}
     config.write_text(json.dumps({"scrape_configs": [scrape]}))
     web = f"127.0.0.1:{free_port()}"
-    spawn("prometheus", f"--config.file={config}", f"--storage.tsdb.path={tmp_path}/tsdb", f"--web.listen-address={web}")
+    spawn(
+        "prometheus", f"--config.file={config}", f"--storage.tsdb.path={tmp_path}/tsdb", f"--web.listen-address={web}"
+    )
 
     def query(expression):
         status, text = http(f"http://{web}/api/v1/query?query={urllib.parse.quote(expression)}")

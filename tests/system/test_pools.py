@@ -121,13 +121,15 @@ def test_each_fallback_has_its_own_login_or_the_one_before(farm, stratum):
     assert pool.logins == [["second", "three"]]
 
 
-def test_ipv6_literal(farm, stratum):
+@pytest.mark.parametrize(("host", "name"), [("::1", "[::1]"), ("::1", "localhost"), ("127.0.0.1", "localhost")])
+def test_ipv6_literal_and_either_address_of_a_name(farm, stratum, host, name):
     try:
-        pool = stratum(host="::1")
+        pool = stratum(host=host)
     except OSError:
         pytest.skip("this host has no IPv6")
-    mine(farm, f"stratum+tcp://[::1]:{pool.port}")
+    miner = mine(farm, f"stratum+tcp://{name}:{pool.port}")
     farm.wait_for_shares(1)
+    assert "has failed" not in miner.output()
 
 
 def test_endless_line_drops_the_link(farm, stratum):

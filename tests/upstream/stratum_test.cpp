@@ -261,12 +261,12 @@ TEST_F(Stratum, ShareWithNoReplyIsUnknownAndIsNotSentAgain) {
   rig_.Start();
   rig_.Submit(rig_.Find(), 60s);
   rig_.Submit(rig_.Find());
+  EXPECT_THAT(rig_.server(1).lines, SizeIs(1));  // it outlives an unanswered share
   rig_.server(1).lines.back().HangUp();
   rig_.Run(60s);
   EXPECT_EQ(rig_.outcomes[kUnknown], 2);
   EXPECT_EQ(rig_.outcomes[kAccepted], 0);
   EXPECT_THAT(pool_.submitted(), SizeIs(2));
-  EXPECT_THAT(rig_.server(1).lines, SizeIs(2));  // the first outlived its unanswered share
 }
 
 TEST_F(Stratum, LogsInAgainWhereThePoolHasForgottenUs) {
@@ -292,7 +292,8 @@ TEST_F(Stratum, AsksForMoreDifficultyOnceWhenTheFarmHardens) {
   pool_.difficulty = "4";
   rig_.settings.skip_extranonce_subscription = true;
   rig_.Start();
-  for (int i = 0; i < 3; ++i) rig_.Submit({.job = rig_.jobs.back(), .hardening = 3, .input = Bytes(80)});
+  const Bytes header = rig_.ShareAt(0).input;
+  for (int i = 0; i < 3; ++i) rig_.Submit({.job = rig_.jobs.back(), .hardening = 3, .input = header});
   EXPECT_THAT(rig_.server(1).Heard("mining.extranonce.subscribe"), IsEmpty());
   ASSERT_THAT(rig_.server(1).Heard("mining.suggest_difficulty"), SizeIs(1));
   EXPECT_EQ(WriteJson(rig_.server(1).Heard("mining.suggest_difficulty")[0]["params"]), "[32]");

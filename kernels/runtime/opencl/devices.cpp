@@ -1,10 +1,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <filesystem>
 
 #include "kernels/runtime/opencl/api.h"
 #include "kernels/runtime/opencl/backend.h"
@@ -53,19 +52,25 @@ std::string PciIdOf(const cl::Device& device) {
   return "";
 }
 
-// NVIDIA's container toolkit brings the OpenCL driver but not the file that tells the ICD loader of it.
-void PointLoaderAtNvidiaIfUntold() {
-  std::error_code error;
-  const bool untold = std::filesystem::is_empty("/etc/OpenCL/vendors", error) || error;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): devices are listed before any thread that reads the environment starts
-  if (untold) setenv("OCL_ICD_VENDORS", "libnvidia-opencl.so.1", /*replace=*/0);
+// NVIDIA's container toolkit brings the OpenCL driver, but not the file that tells the ICD loader of it. So we ask that
+// driver for its platform as the loader would. It is never unloaded.
+cl_platform_id NvidiaPlatform() {
+  using Lookup = void* (*)(const char*);
+  void* const driver = dlopen("libnvidia-opencl.so.1", RTLD_LAZY);
+  void* const lookup = driver == nullptr ? nullptr : dlsym(driver, "clGetExtensionFunctionAddress");
+  void* const list = lookup == nullptr ? nullptr : reinterpret_cast<Lookup>(lookup)("clIcdGetPlatformIDsKHR");
+  cl_platform_id platform = nullptr;
+  if (list != nullptr) reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(list)(1, &platform, nullptr);
+  return platform;
 }
 
 std::vector<Entry> ListEntries() {
-  PointLoaderAtNvidiaIfUntold();
   std::vector<Entry> entries;
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
+  cl_platform_id nvidia = NvidiaPlatform();
+  const auto is_nvidia = [nvidia](const cl::Platform& platform) { return platform() == nvidia; };
+  if (nvidia != nullptr && std::ranges::none_of(platforms, is_nvidia)) platforms.emplace_back(nvidia);
   for (int platform = 0; platform < std::ssize(platforms); ++platform) {
     std::vector<cl::Device> devices;
     platforms[platform].getDevices(CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU, &devices);
