@@ -76,7 +76,7 @@ class TimedFarm final : Farm::Effects, Failover::Listener {
   }
 
  private:
-  void Send(StreamId /*stream*/, const v1::CoordinatorMessage& message) override {
+  void Send(StreamId /*stream*/, v1::CoordinatorMessage message) override {
     if (!message.has_job() || message.SerializeAsString().empty()) return;
     job_sent_at_ = Now();
     job_sent_at_.notify_one();
@@ -84,13 +84,14 @@ class TimedFarm final : Farm::Effects, Failover::Listener {
   void Disconnect(StreamId /*stream*/, const Status& /*why*/) override {}
   void Check(Share /*share*/) override {}
   void Submit(const Share& /*share*/) override {}
+  double UnixTime() const override { return adit::UnixTime(); }
   Instant Now() const override { return adit::Now(); }
   void OnJob(const Job& job) override { farm_.OnJob(job, Now()); }
   void OnJobsVoid(SessionId session) override { farm_.OnJobsVoid(session, Now()); }
-  void OnOutcome(const Share& /*share*/, Outcome /*outcome*/) override {}
+  void OnOutcome(const Share& /*share*/, Outcome /*outcome*/, std::string_view /*reason*/) override {}
 
   EventLoop loop_;
-  Farm farm_{*this, 1, 200};
+  Farm farm_{*this, 1, {}};
   std::unique_ptr<Failover> failover_;
   std::atomic<Instant> job_sent_at_;
   std::jthread thread_;
@@ -145,7 +146,8 @@ void TimeTemplate() {
   std::vector<Seconds> times;
   for (int round = 0; round < 20; ++round) {
     const Instant start = Now();
-    const StatusOr<bitcoind::Block> assembled = bitcoind::Block::Assemble(*ParseJson(text), {});
+    const StatusOr<Json> parsed = ParseJson(text);  // as in a session, it is freed only after the job has left
+    const StatusOr<bitcoind::Block> assembled = bitcoind::Block::Assemble(*parsed, {});
     bitcoin::MakeTemplate(**FindAlgorithm("sha256d"), assembled->work)->Encode();
     times.push_back(Now() - start);
   }

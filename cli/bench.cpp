@@ -2,22 +2,21 @@
 
 #include <memory>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "cli/device_flags.h"
 #include "cli/table.h"
 #include "common/rate.h"
 #include "common/text.h"
 #include "kernels/runtime/inventory.h"
-#include "kernels/runtime/sensors/power_meter.h"
+#include "kernels/runtime/sensors/watch.h"
 #include "kernels/runtime/tuning.h"
 
 namespace adit::cli {
 namespace {
 
-struct Options {
+struct BenchOptions {
   const Algorithm* algorithm = nullptr;  // none: all
-  DeviceRequest devices;
+  DeviceOptions devices;
   Seconds duration = 3s;
   bool every_kernel = false;
   bool json = false;
@@ -31,38 +30,38 @@ struct Result {
   std::optional<double> watts;
 };
 
-// On a thread of its own, since a slow sensor must not delay a launch.
-void SamplePower(const std::stop_token& stop, const Sensors* sensors, PowerMeter& meter) {
-  while (sensors != nullptr) {
-    std::this_thread::sleep_for(200ms);
-    if (stop.stop_requested()) return;
-    const SensorReading reading = sensors->Read();
-    meter.Add(reading, Now());
-  }
-}
-
 StatusOr<Result> Measure(const Algorithm& algorithm, const ChosenDevice& chosen, const std::vector<Variant>& variants,
-                         Seconds duration) {
+                         const BenchOptions& options) {
+  constexpr Seconds kLongestPart = 1s;  // between two looks at the heat
+  const SensorWatch sensors(std::bind_front(OpenSensors, chosen.device), 50ms);
   ADIT_ASSIGN(const TunedKernel kernel, TuneFastest(algorithm, variants, chosen.intensity));
-  spdlog::info("  timing the kernel '{}' for {:g} s, at about {}", kernel.name, duration.count(),
+  spdlog::info("  timing the kernel '{}' for {:g} s, at about {}", kernel.name, options.duration.count(),
                FormatRate(kernel.hashes_per_second));
-  const std::unique_ptr<Sensors> sensors = OpenSensors(chosen.device);
-  PowerMeter meter;
-  std::jthread sampler(SamplePower, sensors.get(), std::ref(meter));
-  ADIT_ASSIGN(const double rate, MeasureRate(algorithm, *kernel.searcher, duration, kernel.hashes_per_second));
-  sampler.request_stop();
-  sampler.join();
-  return Result{algorithm.name, chosen.device, kernel.name, rate, meter.MeanWatts()};
+  Climate climate(options.devices.heat);
+  const Instant start = Now();
+  climate.Add(sensors.Latest(), start);
+  const double parts = std::ceil(options.duration / kLongestPart);
+  double rate = 0;
+  for (int part = 0; part < parts; ++part) {
+    ADIT_ASSIGN(const double its_rate,
+                MeasureRate(algorithm, *kernel.searcher, options.duration / parts, kernel.hashes_per_second));
+    rate += its_rate / parts;
+    climate.Add(sensors.Latest(), Now());
+    if (!climate.overheating().empty()) return Failure("{}", climate.overheating());
+  }
+  const double joules = climate.sensors().energy_joules();
+  return Result{algorithm.name, chosen.device, kernel.name, rate,
+                joules > 0 ? std::optional(joules / (Now() - start).count()) : std::nullopt};
 }
 
 // One result for the fastest kernel, or one for each.
 std::vector<StatusOr<Result>> MeasureKernels(const Algorithm& algorithm, const ChosenDevice& chosen,
-                                             const Options& options) {
+                                             const BenchOptions& options) {
   const StatusOr<std::vector<Variant>> variants = VariantsFor(algorithm, chosen.device);
   if (!variants.ok()) return {variants.status()};
-  if (!options.every_kernel) return {Measure(algorithm, chosen, *variants, options.duration)};
+  if (!options.every_kernel) return {Measure(algorithm, chosen, *variants, options)};
   std::vector<StatusOr<Result>> results;
-  for (const Variant& variant : *variants) results.push_back(Measure(algorithm, chosen, {variant}, options.duration));
+  for (const Variant& variant : *variants) results.push_back(Measure(algorithm, chosen, {variant}, options));
   return results;
 }
 
@@ -99,8 +98,8 @@ void PrintTable(const std::vector<Result>& results) {
   fmt::print("{}", FormatTable(rows));
 }
 
-Status Run(const Options& options) {
-  ADIT_ASSIGN(const auto devices, SelectDevices(TakeInventory(options.devices.backend), options.devices));
+Status Run(const BenchOptions& options) {
+  ADIT_ASSIGN(const auto devices, options.devices.Choose());
   std::vector<Result> results;
   const auto algorithms = options.algorithm != nullptr ? std::span(&options.algorithm, 1) : AllAlgorithms();
   int step = 0;
@@ -126,7 +125,7 @@ Status Run(const Options& options) {
 }  // namespace
 
 Command Bench() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<BenchOptions>();
   return {
       .name = "bench",
       .summary = "Measure each algorithm on each device, checking every hit against the reference",
@@ -135,7 +134,7 @@ Command Bench() {
                  {"--seconds", "S", "How long each measurement takes (default 3)", Into(options->duration, Duration)},
                  Switch("--every-kernel", "Measure every kernel, not only the fastest", options->every_kernel),
                  Switch("--json", "Print JSON", options->json)},
-                DeviceFlags(options->devices)},
+                options->devices.flags()},
       .run = [options] { return Run(*options); }};
 }
 

@@ -45,7 +45,7 @@ StatusOr<std::string> TryDevice(const Algorithm& algorithm, const ChosenDevice& 
 
 struct CheckCommand {
   PoolOptions pools;
-  DeviceRequest request;
+  DeviceOptions options;
   int failures = 0;
 
   void Show(const std::string& subject, const StatusOr<std::string>& result) {
@@ -57,7 +57,7 @@ struct CheckCommand {
 
   Status Run() {
     ADIT_ASSIGN(const UpstreamSettings settings, pools.Settle());
-    const StatusOr<std::vector<ChosenDevice>> devices = SelectDevices(TakeInventory(request.backend), request);
+    const StatusOr<std::vector<ChosenDevice>> devices = options.Choose();
     if (absl::IsInvalidArgument(devices.status())) return devices.status();
     Show("settings", fmt::format("{} on {} pool(s)", settings.algorithm->name, settings.pools.size()));
     for (const Pool& pool : settings.pools) {
@@ -84,7 +84,7 @@ Command Check() {
   return {.name = "check",
           .summary = "Try the settings, each pool's login and first job, and the kernels, without mining",
           .example = "adit check -a sha256d -o stratum+ssl://pool.example:443 -u YOUR_LOGIN",
-          .flags = {self->pools.flags(), DeviceFlags(self->request)},
+          .flags = {self->pools.flags(), self->options.flags()},
           .run = [self] { return self->Run(); }};
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <ranges>
@@ -26,6 +27,13 @@ StatusOr<double> Number(const std::string& text, double least, double most) {
 StatusOr<Seconds> Duration(const std::string& text) {
   ADIT_ASSIGN(const double seconds, Number(text, 0.01, 1e9));
   return Seconds(seconds);
+}
+
+StatusOr<std::vector<std::string>> List(const std::string& text) {
+  std::vector<std::string> items = absl::StrSplit(text, ',', absl::SkipWhitespace());
+  if (items.empty()) return Invalid("the list is empty: name something, or leave the flag out");
+  for (std::string& item : items) absl::StripAsciiWhitespace(&item);
+  return items;
 }
 
 StatusOr<Address> HostAndPort(const std::string& text) { return Address::Parse(text); }
@@ -57,6 +65,17 @@ Flag Required(Flag flag) {
 Flag Repeated(Flag flag) {
   flag.repeats = true;
   return flag;
+}
+
+Flags Joined(const std::vector<Flags>& groups) {
+  Flags all;
+  for (const Flags& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
+
+void TimeLimit::Run(EventLoop& loop, const std::vector<Drain>& drains) const {
+  const Subscription end = limit_ ? loop.After(*limit_, [&loop] { loop.Stop(); }) : nullptr;
+  loop.Run(drains);
 }
 
 }  // namespace adit::cli

@@ -3,12 +3,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/address.h"
 #include "common/clock.h"
 #include "common/status.h"
+#include "io/event_loop.h"
 #include "kernels/algorithm.h"
 
 namespace adit::cli {
@@ -32,23 +34,33 @@ struct Command {
 };
 
 Command Bench();
+Command BenchFarm();
+Command BurnIn();
+Command BurnInProcess();
 Command Check();
 Command Coordinate();
+Command CrowdProcess();
 Command Demo();
 Command DeviceProcess();
 Command Devices();
 Command Hash();
+Command Init();
 Command Mine();
+Command Pause();
 Command ProbeProcess();
+Command Resume();
 Command RunPool();
 Command Search();
+Command Shares();
 Command ShowStatus();
+Command SwitchPool();
 Command Work();
 
 // Parsers of a flag's text.
 StatusOr<std::uint64_t> WholeNumber(const std::string& text, std::uint64_t least, std::uint64_t most);
 StatusOr<double> Number(const std::string& text, double least, double most);
 StatusOr<Seconds> Duration(const std::string& text);
+StatusOr<std::vector<std::string>> List(const std::string& text);  // with commas
 StatusOr<Address> HostAndPort(const std::string& text);
 StatusOr<Bytes> HexOfSize(const std::string& text, std::size_t size, std::string_view what);
 
@@ -75,5 +87,15 @@ Flag Switch(std::string names, std::string help, bool& field);
 Flag AlgorithmFlag(const Algorithm*& field);
 Flag Required(Flag flag);
 Flag Repeated(Flag flag);
+Flags Joined(const std::vector<Flags>& groups);
+
+class TimeLimit {
+ public:
+  Flag flag() { return {"--time-limit", "SECONDS", "Stop after this long", Into(limit_, Duration)}; }
+  void Run(EventLoop& loop, const std::vector<Drain>& drains = {}) const;  // until the limit, SIGINT or SIGTERM
+
+ private:
+  std::optional<Seconds> limit_;
+};
 
 }  // namespace adit::cli

@@ -8,6 +8,7 @@
 #include "cli/device_flags.h"
 #include "cli/farm_flags.h"
 #include "cli/farm_view.h"
+#include "io/temporary_folder.h"
 #include "rehearsal/practice_pool.h"
 #include "worker/children.h"
 
@@ -48,7 +49,7 @@ Arguments DevicesOf(std::size_t worker, std::size_t workers, const std::vector<C
 // The demo's worker processes, which end before it does.
 class Crew {
  public:
-  Crew() = default;
+  explicit Crew(Arguments common) : common_(std::move(common)) {}
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   ~Crew() {
@@ -56,49 +57,59 @@ class Crew {
     for (const auto& worker : workers_) worker->Wait(5s);
   }
 
-  Status Hire(const Address& coordinator, const Arguments& devices) {
-    Arguments arguments = {"worker", "--coordinator", coordinator.ToString(), "--name",
-                           fmt::format("worker{}", workers_.size() + 1)};
+  Status Hire(const std::string& name, const Arguments& devices) {
+    Arguments arguments = {"worker", "--name", name};
+    arguments.insert(arguments.end(), common_.begin(), common_.end());
     arguments.insert(arguments.end(), devices.begin(), devices.end());
-    arguments.emplace_back(spdlog::should_log(spdlog::level::debug) ? "--verbose" : "--quiet");
+    arguments.emplace_back(spdlog::should_log(spdlog::level::debug) ? "--verbose" : "--silent");
     ADIT_ASSIGN(std::unique_ptr<Child> worker, Child::Start(arguments));
     workers_.push_back(std::move(worker));
     return OkStatus();
   }
 
  private:
+  const Arguments common_;
   std::vector<std::unique_ptr<Child>> workers_;
 };
 
 struct DemoCommand {
   rehearsal::PracticeSettings practice{.algorithm = *FindAlgorithm("erc918")};
   std::optional<std::size_t> workers;
-  DeviceRequest request;
+  bool faults = false;
+  DeviceOptions cards;
   CoordinatorOptions options;
   TimeLimit limit;
 
   Status Run() {
-    ADIT_ASSIGN(CoordinatorSettings settings, options.Settle(true));
+    const TemporaryFolder scratch;
     EventLoop loop;
-    ADIT_ASSIGN(const std::vector<ChosenDevice> devices, ProbeDevices(request));
+    ADIT_ASSIGN(CoordinatorSettings settings, options.Settle(loop, true));
+    if (!options.has_data_dir()) settings.journal.folder = scratch.path();
+    ADIT_ASSIGN(const std::vector<ChosenDevice> devices, cards.Probe());
     practice.share_bits = ShareBits(*practice.algorithm, devices);
     ADIT_ASSIGN(const auto pool, rehearsal::PracticePool::Start(loop, practice));
     settings.upstream = {.algorithm = practice.algorithm, .pools = {{pool->url(), rehearsal::kPracticeUser}}};
     ADIT_ASSIGN(const auto coordinator, Coordinator::Start(loop, settings));
 
-    Crew crew;
+    Arguments common = options.link().AsArguments();
+    common.insert(common.end(), {"--coordinator=" + coordinator->local_address().ToString(),
+                                 fmt::format("--tstop={}", cards.heat.stop),
+                                 fmt::format("--tstop-memory={}", cards.heat.memory_stop)});
+    if (cards.heat.start) common.push_back(fmt::format("--tstart={}", *cards.heat.start));
+    Crew crew(common);
     const std::size_t count =
         workers.value_or(devices.front().device.is_gpu ? std::min<std::size_t>(devices.size(), 2) : 2);
-    for (std::size_t i = 0; i < count; ++i)
-      ADIT_TRY(crew.Hire(coordinator->local_address(), DevicesOf(i, count, devices, request)));
+    for (std::size_t i = 0; i < count; ++i) {
+      ADIT_TRY(crew.Hire(fmt::format("worker{}", i + 1), DevicesOf(i, count, devices, cards.request)));
+    }
+    if (faults) ADIT_TRY(crew.Hire("simulated", {"--simulate=healthy,hangs,fails,drops,corrupts,overheats,numb"}));
 
     const auto show = [&](const v1::FarmStatus& farm) {
       ShowLive(fmt::format("{}\nThe practice pool, which pays nothing, counts: {}\n", FarmTable(farm),
                            pool->score().ToString()));
     };
     const Subscription views = loop.Every(OutputIsTerminal() ? 1s : 2s, [&] { show(coordinator->Snapshot()); });
-    limit.Run(loop);
-    show(coordinator->Finish());
+    show(RunToTheEnd(loop, *coordinator, limit));
     if (pool->score().invalid + pool->score().duplicate == 0) return OkStatus();
     return Failure(
         "the practice pool refused shares as invalid or repeated, which is a fault in Adit: please report it");
@@ -109,18 +120,20 @@ struct DemoCommand {
 
 Command Demo() {
   const auto self = std::make_shared<DemoCommand>();
-  return {.name = "demo",
-          .summary = "Watch a whole farm on this host: a practice pool, a coordinator and workers",
-          .example = "adit demo -a sha256d --workers 2 --time-limit 60",
-          .flags = {{AlgorithmFlag(self->practice.algorithm),
-                     {"--workers", "N", "How many (default: 2, or 1 with a single GPU)",
-                      Into(self->workers, WholeBetween(1, 64))},
-                     {"--block-time", "SECONDS", "How often the pool has a new job (default: 30)",
-                      Into(self->practice.block_time, Duration)},
-                     self->limit.flag()},
-                    DeviceFlags(self->request),
-                    self->options.flags()},
-          .run = [self] { return self->Run(); }};
+  return {
+      .name = "demo",
+      .summary = "Watch a whole farm on this host: a practice pool, a coordinator and workers",
+      .example = "adit demo -a sha256d --workers 2 --time-limit 60",
+      .flags = {{AlgorithmFlag(self->practice.algorithm),
+                 {"--workers", "N", "How many (default: 2, or 1 with a single GPU)",
+                  Into(self->workers, WholeBetween(1, 64))},
+                 {"--block-time", "SECONDS", "How often the pool has a new job (default: 30)",
+                  Into(self->practice.block_time, Duration)},
+                 Switch("--faults", "Add a worker of simulated cards that hang, lie, fail and overheat", self->faults),
+                 self->limit.flag()},
+                self->cards.flags(),
+                self->options.flags()},
+      .run = [self] { return self->Run(); }};
 }
 
 }  // namespace adit::cli

@@ -2,8 +2,12 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
+#include <fmt/format.h>
 
 #include "common/text.h"
+#include "proto/messages.h"
+#include "rehearsal/simulated_card.h"
+#include "worker/children.h"
 
 namespace adit::cli {
 namespace {
@@ -14,10 +18,6 @@ StatusOr<std::optional<Backend>> ParseBackend(const std::string& text) {
   return Invalid("unknown back end '{}': choose from auto, cuda, opencl, cpu", Printable(text));
 }
 
-StatusOr<std::vector<std::string>> ParseNames(const std::string& text) {
-  return std::vector<std::string>(absl::StrSplit(text, ','));
-}
-
 StatusOr<std::vector<double>> ParseIntensities(const std::string& text) {
   std::vector<double> intensities;
   for (const absl::string_view part : absl::StrSplit(text, ',')) {
@@ -26,20 +26,56 @@ StatusOr<std::vector<double>> ParseIntensities(const std::string& text) {
   return intensities;
 }
 
+StatusOr<std::vector<ChosenDevice>> ParseSimulations(const std::string& text) {
+  ADIT_ASSIGN(const std::vector<std::string> kinds, List(text));
+  if (kinds.size() > kMaxDevicesPerWorker) return Invalid("a worker may have {} devices", kMaxDevicesPerWorker);
+  std::vector<ChosenDevice> cards;
+  for (int index = 0; const std::string& kind : kinds) {
+    ADIT_ASSIGN(cards.emplace_back(), rehearsal::SimulatedCard(kind, index++));
+  }
+  return cards;
+}
+
+Status CheckHeat(const HeatLimits& heat) {
+  if (heat.stop == 0 || !heat.start || *heat.start < heat.stop) return OkStatus();
+  return Invalid("--tstart ({:g}) is not below --tstop ({:g}): lower it, or leave it out", *heat.start, heat.stop);
+}
+
 }  // namespace
 
-Flags DeviceFlags(DeviceRequest& request) {
+Flags DeviceOptions::flags() {
   return {
       {"--backend", "NAME", "auto (each GPU on its best back end; the CPU if there is none), cuda, opencl or cpu",
        Into(request.backend, ParseBackend)},
       {"-d,--devices", "LIST", "Indices, UUIDs or PCI ids, as `adit devices` lists them (default: all)",
-       Into(request.names, ParseNames)},
+       Into(request.names, List)},
       {"--opencl-platform", "N", "Use only this OpenCL platform", Into(request.opencl_platform, WholeBetween(0, 255))},
       {"--threads", "N", "Threads of the CPU back end (default: one per core)",
        Into(request.threads, WholeBetween(1, 4096))},
       {"-i,--intensity", "LIST", "log2 of the hashes per launch, for all devices or for each (default: tuned)",
        Into(request.intensities, ParseIntensities)},
+      {"--tstop", "C", "Pause a card whose core gets this hot; 0 for never (default: 90)",
+       Into(heat.stop, Between(0, 150))},
+      {"--tstart", "C", "Resume it at this (default: 15 below)", Into(heat.start, Between(1, 150))},
+      {"--tstop-memory", "C", "Pause a card whose memory gets this hot, until 15 below (default: 105)",
+       Into(heat.memory_stop, Between(0, 150))},
   };
+}
+
+Flag DeviceOptions::simulation_flag() {
+  const std::string help =
+      fmt::format("Simulated cards in place of real ones: {}", fmt::join(rehearsal::kSimulations, ", "));
+  return {"--simulate", "LIST", help, Into(simulated, ParseSimulations)};
+}
+
+StatusOr<std::vector<ChosenDevice>> DeviceOptions::Probe() const {
+  ADIT_TRY(CheckHeat(heat));
+  return simulated.empty() ? ProbeDevices(request) : simulated;
+}
+
+StatusOr<std::vector<ChosenDevice>> DeviceOptions::Choose() const {
+  ADIT_TRY(CheckHeat(heat));
+  return SelectDevices(TakeInventory(request.backend), request);
 }
 
 }  // namespace adit::cli

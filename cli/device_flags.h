@@ -2,9 +2,22 @@
 
 #include "cli/command.h"
 #include "kernels/runtime/selection.h"
+#include "worker/host/climate.h"
 
 namespace adit::cli {
 
-Flags DeviceFlags(DeviceRequest& request);
+// The flags that say which devices to use, and how hot they may get.
+struct DeviceOptions {
+  Flags flags();
+  Flag simulation_flag();
+
+  // The first lists the devices in a child, so that this process loads no driver.
+  StatusOr<std::vector<ChosenDevice>> Probe() const;
+  StatusOr<std::vector<ChosenDevice>> Choose() const;
+
+  DeviceRequest request;
+  HeatLimits heat;
+  std::vector<ChosenDevice> simulated;  // in place of the real ones
+};
 
 }  // namespace adit::cli

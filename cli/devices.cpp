@@ -18,7 +18,7 @@ bool IsDefault(const Inventory& inventory, const Device& device) {
   });
 }
 
-void PrintJson(const Inventory& inventory) {
+void PrintInventoryJson(const Inventory& inventory) {
   nlohmann::ordered_json devices = nlohmann::ordered_json::array();
   for (const Device& device : inventory.devices) {
     nlohmann::ordered_json entry = {{"id", device.id},
@@ -35,7 +35,7 @@ void PrintJson(const Inventory& inventory) {
   fmt::print("{}\n", nlohmann::ordered_json{{"devices", devices}, {"notes", inventory.notes}}.dump(2));
 }
 
-void PrintTable(const Inventory& inventory) {
+void PrintInventory(const Inventory& inventory) {
   std::vector<Row> rows = {{"ID", "BACK END", "DEFAULT", "MODEL", "PCI", "UUID"}};
   for (const Device& device : inventory.devices) {
     std::string backend(NameOf(device.backend));
@@ -57,7 +57,7 @@ Command Devices() {
           .example = "adit devices --json",
           .flags = {{Switch("--json", "Print JSON", *json)}},
           .run = [json] {
-            (*json ? PrintJson : PrintTable)(TakeInventory());
+            (*json ? PrintInventoryJson : PrintInventory)(TakeInventory());
             return OkStatus();
           }};
 }

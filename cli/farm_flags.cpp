@@ -6,8 +6,11 @@
 #include <array>
 
 #include "cli/farm_view.h"
+#include "common/text.h"
 #include "io/listen.h"
+#include "io/script.h"
 #include "proto/messages.h"
+#include "rehearsal/simulated_card.h"
 
 namespace adit::cli {
 namespace {
@@ -24,52 +27,118 @@ StatusOr<std::string> ParseName(const std::string& text) {
   return Invalid("a name must have 1 to {} bytes", kMaxNameBytes);
 }
 
-}  // namespace
-
-void TimeLimit::Run(EventLoop& loop) const {
-  const Subscription end = limit_ ? loop.After(*limit_, [&loop] { loop.Stop(); }) : nullptr;
-  loop.Run();
+auto SpanOf(Seconds unit, double least, double most) {
+  return [=](const std::string& text) -> StatusOr<Seconds> {
+    ADIT_ASSIGN(const double count, Number(text, least, most));
+    return count * unit;
+  };
 }
 
-Status LinkPolicy::Allow(const Address& address) const {
-  if (insecure_ || address.IsLoopback()) return OkStatus();
-  return Invalid("{} is not loopback, and the link would be open to that network: add --insecure if you trust it",
-                 address.ToString());
+}  // namespace
+
+Flag EventOptions::flag() {
+  return {"--on-event", "COMMAND", "Run this for a dead, missing or hot card or a lost pool, with ADIT_EVENT* set",
+          Into(command_)};
+}
+
+OnEvent EventOptions::Open(EventLoop& loop) const {
+  const auto script = command_.empty() ? nullptr : std::make_shared<Script>(loop, command_);
+  return [script](const v1::Event& event) {
+    const std::string sentence = SentenceOf(event);
+    spdlog::log(IsGoodNews(event) ? spdlog::level::info : spdlog::level::warn, "{}", sentence);
+    if (!script) return;
+    script->Run({{"ADIT_EVENT", event.kind()},
+                 {"ADIT_EVENT_TEXT", sentence},
+                 {"ADIT_EVENT_WORKER", event.worker()},
+                 {"ADIT_EVENT_DEVICE", event.device()},
+                 {"ADIT_EVENT_UUID", event.uuid()},
+                 {"ADIT_EVENT_POOL", event.pool()},
+                 {"ADIT_EVENT_REASON", event.reason()}});
+  };
 }
 
 Flags CoordinatorOptions::flags() {
-  return {{"--listen", "HOST:PORT", fmt::format("For workers and operators (default: 127.0.0.1:{})", kFarmPort),
-           Into(listen_, HostAndPort)},
-          {"--http", "HOST:PORT", fmt::format("For /metrics, /healthz and /readyz (default: 127.0.0.1:{})", kHttpPort),
-           Into(http_, HostAndPort)},
-          {"--data-dir", "DIR", "For the coordinator's state; this version stores none", Into(data_dir_)},
-          {"--max-share-rate", "N",
-           fmt::format("Mine harder shares rather than send more a second (default: {})", max_share_rate_),
-           Into(max_share_rate_, Between(0.001, 1e5))},
-          links_.flag()};
+  FarmSettings& farm = settings_.farm;
+  const Flags own = {
+      {"--listen", "HOST:PORT", fmt::format("For workers and operators (default: 127.0.0.1:{})", kFarmPort),
+       Into(listen_, HostAndPort)},
+      {"--http", "HOST:PORT", fmt::format("For /metrics, /healthz and /readyz (default: 127.0.0.1:{})", kHttpPort),
+       Into(http_, HostAndPort)},
+      {"--data-dir", "DIR", "For the journal (default: $XDG_STATE_HOME/adit, or ~/.local/state/adit)", Into(data_dir_)},
+      {"--retention", "DAYS", "How long the journal keeps single shares (default: 30)",
+       Into(settings_.journal.retention, SpanOf(24h, 0, 36500))},
+      {"--max-share-rate", "N",
+       fmt::format("Mine harder shares rather than send more a second (default: {})", farm.max_share_rate),
+       Into(farm.max_share_rate, Between(0.001, 1e5))},
+      {"--audit-rate", "N", fmt::format("Re-hash at most so many proofs a second (default: {})", farm.audit_rate),
+       Into(farm.audit_rate, Between(1, 1e6))},
+      {"--ramp", "SECONDS", "Spread the start of an idle farm over this long (default: 5)",
+       Into(farm.ramp, SpanOf(1s, 0, 3600))},
+      Switch("--no-device-metrics", "Leave the series of single devices to the workers' own --http",
+             no_device_metrics_),
+      events_.flag()};
+  return Joined({own, link_.flags()});
 }
 
-StatusOr<CoordinatorSettings> CoordinatorOptions::Settle(bool any_port_will_do) const {
-  if (listen_) ADIT_TRY(links_.Allow(*listen_));
-  return CoordinatorSettings{.listen = listen_ ? *listen_ : DefaultAddress(kFarmPort, any_port_will_do),
-                             .http = http_ ? *http_ : DefaultAddress(kHttpPort, any_port_will_do),
-                             .max_share_rate = max_share_rate_};
+StatusOr<CoordinatorSettings> CoordinatorOptions::Settle(EventLoop& loop, bool any_port_will_do) const {
+  CoordinatorSettings settings = settings_;
+  settings.listen = listen_ ? *listen_ : DefaultAddress(kFarmPort, any_port_will_do);
+  settings.http = http_ ? *http_ : DefaultAddress(kHttpPort, any_port_will_do);
+  settings.journal.folder = data_dir_.empty() ? DefaultDataFolder() : std::filesystem::path(data_dir_);
+  settings.device_metrics = !no_device_metrics_;
+  settings.on_event = events_.Open(loop);
+  ADIT_ASSIGN(settings.credentials, link_.Open({settings.listen}));
+  if (settings.credentials && settings.credentials->identity().role != Role::kCoordinator) {
+    return Invalid("--credentials is for the role of {}: give coordinator.pem",
+                   NameOf(settings.credentials->identity().role));
+  }
+  return settings;
 }
 
-StatusOr<Address> CoordinatorAddress(const std::string& text) { return Address::Parse(text, kFarmPort); }
+WorkerOptions::WorkerOptions() : settings_{.name = HostName(), .hardware = rehearsal::WithSimulatedCards()} {}
 
-Flag NameFlag(std::string& name) {
+Flags WorkerOptions::flags() {
+  const Flags own = {
+      {"--name", "NAME", "The worker's name in the farm (default: the host's)", Into(settings_.name, ParseName)},
+      {"--node", "NAME", "Its host, for the metrics, if the name does not tell", Into(settings_.node, ParseName)},
+      {"--host-ramp", "SECONDS", "Between two idle cards of this host that switch on (default: 0.25)",
+       Into(settings_.care.ramp_gap, SpanOf(1s, 0, 60))},
+      devices_.simulation_flag()};
+  return Joined({devices_.flags(), own});
+}
+
+StatusOr<WorkerSettings> WorkerOptions::Settle() const {
+  WorkerSettings settings = settings_;
+  settings.care.heat = devices_.heat;
+  ADIT_ASSIGN(settings.devices, devices_.Probe());
+  return settings;
+}
+
+std::string HostName() {
   std::array<char, kMaxNameBytes + 1> host{};
   gethostname(host.data(), kMaxNameBytes);
-  name = host.data();
-  return {"--name", "NAME", "The worker's name in the farm (default: the host's)", Into(name, ParseName)};
+  return host.data();
+}
+
+std::filesystem::path DefaultDataFolder() {
+  const char* const state = secure_getenv("XDG_STATE_HOME");
+  const char* const home = secure_getenv("HOME");
+  if (state != nullptr && *state == '/') return std::filesystem::path(state) / "adit";
+  return home != nullptr ? std::filesystem::path(home) / ".local/state/adit" : "/var/lib/adit";
+}
+
+v1::FarmStatus RunToTheEnd(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit) {
+  v1::FarmStatus last;
+  const Drain last_look{.begin = [&] { last = coordinator.Snapshot(); }, .is_done = [] { return true; }};
+  limit.Run(loop, {last_look, coordinator.Draining()});
+  *last.mutable_shares() = coordinator.Finish().shares();
+  return last;
 }
 
 void RunFarm(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit) {
   const Subscription summaries =
-      loop.Every(kSummaryPeriod, [&] { spdlog::info("{}", FarmSummary(coordinator.Snapshot())); });
-  limit.Run(loop);
-  fmt::print("{}", FarmTable(coordinator.Finish()));
+      loop.Every(kSummaryPeriod, [&] { spdlog::info("{}", FarmSummary(coordinator.Overview())); });
+  fmt::print("{}", FarmTable(RunToTheEnd(loop, coordinator, limit)));
 }
 
 }  // namespace adit::cli

@@ -1,57 +1,63 @@
-// What the commands that run, or speak to, a farm have in common.
+// What the commands that run a coordinator or a worker have in common.
 #pragma once
 
 #include <optional>
 #include <string>
 
-#include "cli/command.h"
+#include "cli/device_flags.h"
+#include "cli/link_flags.h"
 #include "coordinator/coordinator.h"
-#include "io/event_loop.h"
+#include "worker/supervisor.h"
 
 namespace adit::cli {
 
-inline constexpr std::uint16_t kFarmPort = 7918;
 inline constexpr std::uint16_t kHttpPort = 9918;
 
-class TimeLimit {
+// Each event goes to the log, and to the operator's script.
+class EventOptions {
  public:
-  Flag flag() { return {"--time-limit", "SECONDS", "Stop after this long", Into(limit_, Duration)}; }
-  void Run(EventLoop& loop) const;  // until the limit, SIGINT or SIGTERM
+  Flag flag();
+  OnEvent Open(EventLoop& loop) const;
 
  private:
-  std::optional<Seconds> limit_;
-};
-
-// Links between coordinator, workers and operator are neither encrypted nor authenticated.
-class LinkPolicy {
- public:
-  Flag flag() {
-    return Switch("--insecure", "Allow the farm's plain links off loopback, on a network that you trust", insecure_);
-  }
-  Status Allow(const Address& address) const;
-
- private:
-  bool insecure_ = false;
+  std::string command_;
 };
 
 class CoordinatorOptions {
  public:
   Flags flags();
   // Where a default port is taken, a farm that needs no fixed address takes any.
-  StatusOr<CoordinatorSettings> Settle(bool any_port_will_do) const;
+  StatusOr<CoordinatorSettings> Settle(EventLoop& loop, bool any_port_will_do) const;
+  bool has_data_dir() const { return !data_dir_.empty(); }
+  const LinkOptions& link() const { return link_; }
 
  private:
+  CoordinatorSettings settings_;
   std::optional<Address> listen_;
   std::optional<Address> http_;
   std::string data_dir_;
-  double max_share_rate_ = CoordinatorSettings().max_share_rate;
-  LinkPolicy links_;
+  bool no_device_metrics_ = false;
+  LinkOptions link_;
+  EventOptions events_;
 };
 
-StatusOr<Address> CoordinatorAddress(const std::string& text);
-Flag NameFlag(std::string& name);  // and sets its default
+class WorkerOptions {
+ public:
+  WorkerOptions();
+  Flags flags();
+  StatusOr<WorkerSettings> Settle() const;  // all but the link
 
-// Runs the loop with a line of figures in the log now and then, and prints the farm's last state.
+ private:
+  WorkerSettings settings_;
+  DeviceOptions devices_;
+};
+
+std::string HostName();
+std::filesystem::path DefaultDataFolder();
+
+// Runs the loop and drains the farm. Gives its state from before that, but with the shares as they ended.
+v1::FarmStatus RunToTheEnd(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit);
+// The same with a line of figures in the log now and then, and the last state printed.
 void RunFarm(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit);
 
 }  // namespace adit::cli

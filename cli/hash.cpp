@@ -5,12 +5,12 @@
 namespace adit::cli {
 namespace {
 
-struct Options {
+struct HashOptions {
   const Algorithm* algorithm = nullptr;
   std::string input;
 };
 
-Status Run(const Options& options) {
+Status Run(const HashOptions& options) {
   const Algorithm& algorithm = *options.algorithm;
   ADIT_ASSIGN(const Bytes input, HexOfSize(options.input, algorithm.input_size, "the input"));
   fmt::print("{}\n", algorithm.hash(input).ToHex().substr(0, 2 * algorithm.digest_size));
@@ -20,7 +20,7 @@ Status Run(const Options& options) {
 }  // namespace
 
 Command Hash() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<HashOptions>();
   return {.name = "hash",
           .summary = "Print the hash of one input, most significant byte first",
           .example = "adit hash -a erc918 $(printf '00%.0s' {1..84})",

@@ -35,12 +35,15 @@ void AddCommand(const Command& command, CLI::App& root) {
   }
   parser->add_flag_callback("--verbose", [] { spdlog::set_level(spdlog::level::debug); }, "Log more");
   parser->add_flag_callback("-q,--quiet", [] { spdlog::set_level(spdlog::level::warn); }, "Log only problems");
+  parser->add_flag_callback("--silent", [] { spdlog::set_level(spdlog::level::err); })->group("");  // a demo's workers
 }
 
 Status Run(std::vector<std::string> arguments) {
-  const std::vector<Command> commands = {Demo(),    Mine(),         Coordinate(),   Work(), ShowStatus(),
-                                         Check(),   Devices(),      Bench(),        Hash(), Search(),
-                                         RunPool(), ProbeProcess(), DeviceProcess()};
+  const std::vector<Command> commands = {Demo(), Mine(), Init(), Coordinate(), Work(), ShowStatus(), Pause(), Resume(),
+                                         SwitchPool(), Shares(), Check(), Devices(), BurnIn(), Bench(), BenchFarm(),
+                                         Hash(), Search(), RunPool(),
+                                         // Only Adit itself runs these.
+                                         ProbeProcess(), DeviceProcess(), BurnInProcess(), CrowdProcess()};
   CLI::App root("Adit makes a farm of GPUs mine as one machine.", "adit");
   root.set_version_flag("-V,--version", fmt::format("adit {}", kVersion));
   root.require_subcommand(1);
@@ -49,6 +52,10 @@ Status Run(std::vector<std::string> arguments) {
   if (arguments.empty()) return Invalid("no command: try `adit demo`, or see `adit --help`");
   const bool asks_about_adit = std::ranges::count(std::array{"-h", "--help", "-V", "--version"}, arguments.front()) > 0;
   if (arguments.front().starts_with('-') && !asks_about_adit) arguments.insert(arguments.begin(), "mine");
+  if (arguments.size() > 1 && arguments[0] == "bench" && arguments[1] == "farm") {
+    arguments.erase(arguments.begin());
+    arguments.front() = "bench-farm";
+  }
   const std::string name = arguments.front();
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end() && !asks_about_adit) return Invalid("unknown command '{}': see `adit --help`", name);
@@ -60,6 +67,11 @@ Status Run(std::vector<std::string> arguments) {
     return OkStatus();
   } catch (const CLI::ValidationError& error) {
     return Invalid("{}", error.what());
+  } catch (const CLI::ExtrasError&) {  // its own words would show the values, which may be secrets
+    const std::vector<std::string> extras = root.remaining(true);
+    const auto flag = std::ranges::find_if(extras, [](const std::string& each) { return each.starts_with('-'); });
+    if (flag == extras.end()) return Invalid("a value has no flag before it: see `adit {} --help`", name);
+    return Invalid("unknown flag {}: see `adit {} --help`", flag->substr(0, flag->find('=')), name);
   } catch (const CLI::ParseError& error) {
     return Invalid("{}: see `adit {} --help`", error.what(), name);
   }
@@ -74,9 +86,11 @@ int main(int argc, char** argv) try {
   spdlog::set_default_logger(spdlog::stderr_color_mt("adit"));
   spdlog::set_pattern("%Y-%m-%d %T %^%-7l%$ %v");
   const adit::Status status = adit::cli::Run({argv + 1, argv + argc});
-  if (status.ok() || absl::IsCancelled(status)) return 0;
-  fmt::print(stderr, "adit: {}\n", adit::Printable(adit::Reason(status), 2000));
-  return absl::IsInvalidArgument(status) ? 2 : 1;
+  const bool done = status.ok() || absl::IsCancelled(status);
+  if (!done) fmt::print(stderr, "adit: {}\n", adit::WithoutKeys(adit::Printable(adit::Reason(status), 2000)));
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  const int failure = absl::IsInvalidArgument(status) ? 2 : 1;
+  std::quick_exit(done ? 0 : failure);   // a driver's own clean-up could wait for a call that is stuck in it
 } catch (const std::exception& error) {  // such as a full disk under standard output
   static_cast<void>(std::fprintf(stderr, "adit: %s\n", error.what()));
   return 1;

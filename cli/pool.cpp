@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cli/farm_flags.h"
+#include "cli/command.h"
 #include "rehearsal/practice_pool.h"
 
 namespace adit::cli {

@@ -11,8 +11,6 @@
 namespace adit::cli {
 namespace {
 
-constexpr std::size_t kMaxPools = 32;
-
 StatusOr<Url> ParseProxy(const std::string& text) {
   ADIT_ASSIGN(Url url, Url::Parse(text));
   if (url.scheme.empty()) url.scheme = "http";
@@ -39,7 +37,7 @@ StatusOr<std::string> ReadableFile(const std::string& path) {
 
 }  // namespace
 
-Flags PoolOptions::flags() {
+Flags PoolOptions::choice_flags() {
   // These are of the -o before them.
   const auto of_pool = [this](auto Pool::* field, auto parse) {
     return [this, field, parse](const std::string& text) { return Into(current().*field, parse)(text); };
@@ -48,7 +46,7 @@ Flags PoolOptions::flags() {
   const auto fingerprint = [](const std::string& text) {
     return HexOfSize(absl::StrReplaceAll(text, {{":", ""}}), 32, "the fingerprint");
   };
-  Flags flags = {
+  return {
       AlgorithmFlag(settings_.algorithm),
       Repeated({"-o,--url,--pool", "URL",
                 "stratum+tcp://, stratum+ssl://, ucp://, http(s)://, solo+http(s):// or a bare HOST:PORT. Each further "
@@ -57,10 +55,15 @@ Flags PoolOptions::flags() {
       Repeated(
           {"-u,--user", "USER", "Your wallet or login at the pool; a node's RPC user", of_pool(&Pool::user, as_typed)}),
       Repeated({"-p,--pass", "PASSWORD", "Its password", of_pool(&Pool::password, as_typed)}),
-      Repeated({"--rpc-cookie", "FILE", "A node's cookie, in place of -u and -p",
-                of_pool(&Pool::cookie_file, ReadableFile)}),
       Repeated({"--tls-fingerprint", "SHA256", "Trust only this certificate of the pool, even if it is self-signed",
                 of_pool(&Pool::tls_fingerprint, fingerprint)}),
+      {"--payout", "ADDRESS", "Who is paid for a solo block of sha256d or gostd", Into(settings_.payout)}};
+}
+
+Flags PoolOptions::flags() {
+  const Flags more = {
+      Repeated({"--rpc-cookie", "FILE", "A node's cookie, in place of -u and -p",
+                [this](const std::string& path) { return Into(current().cookie_file)(path); }}),
       {"-w,--farm-name", "NAME", "The farm's name at a Stratum pool: the login becomes USER.NAME",
        Into(settings_.farm_name)},
       {"--pool-timeout", "SECONDS", "The longest wait for a connection, a login or a reply (default: 10)",
@@ -78,19 +81,34 @@ Flags PoolOptions::flags() {
              settings_.skip_extranonce_subscription),
       {"--merkle", "RULE", "bitcoin or gostcoin (default: that of the algorithm's own coin)",
        Into(settings_.merkle, ParseMerkleRule)},
-      {"--payout", "ADDRESS", "Who is paid for a solo block of sha256d or gostd", Into(settings_.payout)},
       {"--vblake-fork-height", "N", "Refuse UCP jobs from this height on (default: 1512000, as on the main chain)",
        Into(settings_.vblake_fork_height, WholeBetween(0, 0xffffffff))}};
-  std::ranges::move(TokenFlags(settings_.token, keystore_), std::back_inserter(flags));
-  return flags;
+  return Joined({choice_flags(), more, TokenFlags(settings_.token, keystore_)});
+}
+
+v1::PoolChoice PoolOptions::AsChoice() const {
+  v1::PoolChoice choice;
+  if (settings_.algorithm != nullptr) choice.set_algorithm(std::string(settings_.algorithm->name));
+  choice.set_payout(settings_.payout);
+  for (const Pool& pool : settings_.pools) {
+    if (pool.url.address.host.empty()) continue;
+    v1::PoolChoice::Pool& chosen = *choice.add_pools();
+    chosen.set_url(pool.url.ToString());
+    chosen.set_user(pool.user);
+    if (pool.password) chosen.set_password(*pool.password);
+    chosen.set_tls_fingerprint(pool.tls_fingerprint.data(), pool.tls_fingerprint.size());
+  }
+  return choice;
 }
 
 Status PoolOptions::AddPool(const std::string& url) {
   if (settings_.pools.size() == kMaxPools) return Invalid("over {} pools: give fewer", kMaxPools);
+  ADIT_ASSIGN(const Url parsed, Url::Parse(url));
   if (!current().url.address.host.empty()) {
-    settings_.pools.push_back({.user = current().user, .password = current().password});
+    const bool inherits = !IsNode(current().url) || IsNode(parsed);  // a node's RPC login is not for a pool's eyes
+    settings_.pools.push_back(inherits ? Pool{.user = current().user, .password = current().password} : Pool());
   }
-  ADIT_ASSIGN(current().url, Url::Parse(url));
+  current().url = parsed;
   return OkStatus();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "adit/v1/control.pb.h"
 #include "cli/command.h"
 #include "cli/token_flags.h"
 #include "coordinator/upstream/settings.h"
@@ -10,6 +11,8 @@ namespace adit::cli {
 class PoolOptions {
  public:
   Flags flags();
+  Flags choice_flags();  // those that switch-pool has too
+  v1::PoolChoice AsChoice() const;
   // Finds every mistake that can be found without a connection. May ask for a password.
   StatusOr<UpstreamSettings> Settle() const;
 

@@ -10,15 +10,15 @@
 namespace adit::cli {
 namespace {
 
-struct Options {
+struct SearchOptions {
   const Algorithm* algorithm = nullptr;
   std::string input;
   std::string target;
   NonceRange range;
-  DeviceRequest devices;
+  DeviceOptions devices;
 };
 
-Status Run(const Options& options) {
+Status Run(const SearchOptions& options) {
   const Algorithm& algorithm = *options.algorithm;
   const NonceRange range = options.range;
   ADIT_ASSIGN(Bytes input, HexOfSize(options.input, algorithm.input_size, "--input"));
@@ -30,7 +30,7 @@ Status Run(const Options& options) {
   const Header header{std::move(input), algorithm.nonce_offset};
   const Uint256 target = Uint256::FromBigEndian(target_bytes);
 
-  ADIT_ASSIGN(const auto devices, SelectDevices(TakeInventory(options.devices.backend), options.devices));
+  ADIT_ASSIGN(const auto devices, options.devices.Choose());
   const auto& [device, intensity] = devices.front();
   ADIT_ASSIGN(const std::vector<Variant> variants, VariantsFor(algorithm, device));
   ADIT_ASSIGN(const TunedKernel kernel, TuneFastest(algorithm, variants, intensity));
@@ -47,7 +47,7 @@ Status Run(const Options& options) {
 }  // namespace
 
 Command Search() {
-  const auto options = std::make_shared<Options>();
+  const auto options = std::make_shared<SearchOptions>();
   const auto any_nonce = WholeBetween(0, std::numeric_limits<std::uint64_t>::max());
   return {.name = "search",
           .summary = "Run the real kernel on the first chosen device, and print each winning nonce",
@@ -57,7 +57,7 @@ Command Search() {
                      Required({"--target", "HEX", "As wide as the hash", Into(options->target)}),
                      Required({"--start", "N", "The first nonce", Into(options->range.start, any_nonce)}),
                      Required({"--count", "N", "How many nonces", Into(options->range.count, any_nonce)})},
-                    DeviceFlags(options->devices)},
+                    options->devices.flags()},
           .run = [options] { return Run(*options); }};
 }
 

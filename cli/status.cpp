@@ -2,22 +2,21 @@
 
 #include <memory>
 
-#include "cli/farm_flags.h"
 #include "cli/farm_view.h"
-#include "proto/control_client.h"
+#include "cli/link_flags.h"
 
 namespace adit::cli {
 namespace {
 
 struct StatusCommand {
-  Address coordinator{"127.0.0.1", kFarmPort};
+  ControlOptions control;
+  ControlClient client;
   bool json = false;
   bool watch = false;
-  LinkPolicy links;
   TimeLimit limit;
 
   Status Show() const {
-    ADIT_ASSIGN(const v1::FarmStatus farm, FetchStatus(coordinator));
+    ADIT_ASSIGN(const v1::FarmStatus farm, client.GetStatus());
     if (watch && !json) {
       ShowLive(FarmTable(farm));
     } else {
@@ -37,8 +36,8 @@ struct StatusCommand {
     return watch ? text + "\n" : text;
   }
 
-  Status Run() const {
-    ADIT_TRY(links.Allow(coordinator));
+  Status Run() {
+    ADIT_ASSIGN(client, control.Open());
     if (!watch) return Show();
     EventLoop loop;
     ADIT_TRY(Show());
@@ -57,12 +56,9 @@ Command ShowStatus() {
   return {.name = "status",
           .summary = "Show a farm's pools, workers, rates and shares",
           .example = "adit status --coordinator 127.0.0.1:7918 --watch",
-          .flags = {{{"--coordinator", "HOST:PORT", fmt::format("The farm's (default: 127.0.0.1:{})", kFarmPort),
-                      Into(self->coordinator, CoordinatorAddress)},
-                     Switch("--json", "Print JSON; with --watch, one object a line", self->json),
-                     Switch("--watch", "Show it again each second", self->watch),
-                     self->links.flag(),
-                     self->limit.flag()}},
+          .flags = {self->control.flags(),
+                    {Switch("--json", "Print JSON; with --watch, one object a line", self->json),
+                     Switch("--watch", "Show it again each second", self->watch), self->limit.flag()}},
           .run = [self] { return self->Run(); }};
 }
 

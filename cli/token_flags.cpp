@@ -1,37 +1,20 @@
 #include "cli/token_flags.h"
 
-#include <absl/strings/strip.h>
 #include <openssl/evp.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <cstdlib>
-#include <fstream>
 
 #include "common/text.h"
 #include "coordinator/upstream/ethereum/account.h"
 #include "coordinator/upstream/ethereum/keystore.h"
+#include "io/text_file.h"
 
 namespace adit::cli {
 namespace {
 
 constexpr const char* kPasswordVariable = "ADIT_KEYSTORE_PASSWORD";
-constexpr std::size_t kMaxFileBytes = 64 << 10;
-
-// As an editor may have saved it, with a byte order mark.
-StatusOr<std::string> ReadText(const std::string& path, std::string_view flag) {
-  std::ifstream file(path);
-  std::string text(kMaxFileBytes + 1, 0);
-  text.resize(file.read(text.data(), std::ssize(text)).gcount());
-  if (!file.is_open() || file.bad() || text.size() > kMaxFileBytes) {
-    // The name may be a key or a password, given by mistake.
-    return Invalid("{} names no readable file of up to {} bytes: give the file's path", flag, kMaxFileBytes);
-  }
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    return Invalid("{} is in UTF-16: save it as UTF-8", Printable(path));
-  }
-  return std::string(absl::StripPrefix(text, "\xef\xbb\xbf"));
-}
 
 StatusOr<std::string> Password(const std::string& file) {
   const char* const variable = secure_getenv(kPasswordVariable);
@@ -39,7 +22,7 @@ StatusOr<std::string> Password(const std::string& file) {
       variable == nullptr ? std::nullopt : std::optional<std::string>(variable);
   unsetenv(kPasswordVariable);  // NOLINT(concurrency-mt-unsafe): no thread runs yet; no child is to inherit it
   if (!file.empty()) {
-    ADIT_ASSIGN(const std::string text, ReadText(file, "--keystore-password-file"));
+    ADIT_ASSIGN(const std::string text, ReadTextFile(file, "--keystore-password-file"));
     return text.substr(0, text.find_first_of("\r\n"));
   }
   if (inherited) return *inherited;
@@ -77,7 +60,7 @@ StatusOr<bool> TakesDigest(const std::string& form) {
 }  // namespace
 
 StatusOr<ethereum::PrivateKey> KeystoreOptions::Open() const {
-  ADIT_ASSIGN(const std::string text, ReadText(file, "--keystore"));
+  ADIT_ASSIGN(const std::string text, ReadTextFile(file, "--keystore"));
   ADIT_ASSIGN(const std::string password, Password(password_file));
   StatusOr<ethereum::PrivateKey> key = ethereum::OpenKeystore(text, password);
   return key.ok() ? key : Invalid("{}: {}", Printable(file), Reason(key.status()));
@@ -86,7 +69,7 @@ StatusOr<ethereum::PrivateKey> KeystoreOptions::Open() const {
 Flags TokenFlags(ethereum::TokenSettings& token, KeystoreOptions& keystore) {
   return {
       {"--king", "ADDRESS", "ERC-918: start every nonce with this address", Into(token.king, ethereum::ParseAccount)},
-      {"--max-target", "N", "ERC-918: the token's target at difficulty 1, for --difficulty (default: 2^234)",
+      {"--max-target", "N", "ERC-918: the token's target at difficulty 1, for --difficulty (default: the pool's)",
        Into(token.max_target, ParseBigNumber)},
       {"--contract", "ADDRESS", "Solo ERC-918: the token", Into(token.contract, ethereum::ParseAccount)},
       {"--keystore", "FILE", "Solo ERC-918: the account that mints, and pays for gas", Into(keystore.file)},

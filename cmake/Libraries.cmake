@@ -1,6 +1,7 @@
 # scripts/install-packages installs all of these.
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
+find_package(Boost CONFIG REQUIRED) # for Boost.Compute, which is all headers
 find_package(fmt CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
@@ -8,6 +9,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(SQLite3 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(Protobuf REQUIRED) # Debian ships no config package
 find_package(gRPC CONFIG REQUIRED)

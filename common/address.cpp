@@ -31,6 +31,7 @@ std::optional<std::uint16_t> ParsePort(std::string_view text) {
 std::optional<std::uint16_t> DefaultPort(std::string_view scheme) {
   if (scheme.ends_with("http")) return 80;
   if (scheme.ends_with("https")) return 443;
+  if (scheme == "ucp") return 8501;
   return std::nullopt;
 }
 
@@ -69,6 +70,11 @@ StatusOr<Url> Url::Parse(std::string_view text) {
   }
   std::string_view authority = text.substr(0, text.find_first_of("/?#"));
   url.path = text.substr(authority.size());
+  if (url.path.find('@') != std::string::npos && authority.find(':') != std::string_view::npos) {
+    return Invalid(
+        "the URL has an @ after a /, ? or #: percent-encode those in a login, as %2F, %3F and %23, or an @ in a path "
+        "as %40");
+  }
   if (const std::size_t at = authority.rfind('@'); at != std::string_view::npos) {
     url.login = authority.substr(0, at);
     authority.remove_prefix(at + 1);
@@ -82,7 +88,8 @@ StatusOr<Url> Url::Parse(std::string_view text) {
 }
 
 std::string Url::ToString() const {
-  return fmt::format("{}://{}{}{}{}", scheme, login, login.empty() ? "" : "@", address.ToString(), path);
+  return fmt::format("{}{}{}{}{}{}", scheme, scheme.empty() ? "" : "://", login, login.empty() ? "" : "@",
+                     address.ToString(), path);
 }
 
 std::string Url::WithoutSecrets() const { return fmt::format("{}://{}", scheme, address.ToString()); }

@@ -12,6 +12,24 @@ using namespace std::chrono_literals;
 
 inline Instant Now() { return std::chrono::steady_clock::now(); }
 
+// For dates that people give or read, and never for a rate or a timeout.
+inline double UnixTime() { return Seconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
+
+// Gives out turns, so that many cards do not switch on in the same instant.
+class Ramp {
+ public:
+  static constexpr Seconds kColdAfter = 5s;  // a card that has idled for less needs no turn
+
+  Instant NextTurn(Instant now, Seconds gap, Seconds longest_wait) {
+    const Instant turn = std::clamp(free_at_, now, now + longest_wait);
+    free_at_ = turn + gap;
+    return turn;
+  }
+
+ private:
+  Instant free_at_;
+};
+
 // Waits that double, up to a limit.
 class Backoff {
  public:

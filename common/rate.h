@@ -14,18 +14,17 @@ class RateMeter {
  public:
   explicit RateMeter(Seconds window) : window_(window) {}
 
-  void Add(double work, Seconds duration);
-  double PerSecond() const;
-  void Reset() { slices_.clear(); }
-
- private:
   struct Slice {
     double work = 0;
     Seconds duration{};
   };
 
-  Slice Total() const;
+  void Add(double work, Seconds duration);
+  double PerSecond() const;
+  Slice Total() const;  // in the window
+  void Reset() { slices_.clear(); }
 
+ private:
   Seconds window_;
   std::vector<Slice> slices_;  // oldest first
 };

@@ -26,6 +26,12 @@ Status Failure(fmt::format_string<Args...> format, Args&&... args) {
   return absl::UnavailableError(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// A device gave a wrong answer, and is not to be trusted.
+template <class... Args>
+Status Miscalculation(fmt::format_string<Args...> format, Args&&... args) {
+  return absl::DataLossError(fmt::format(format, std::forward<Args>(args)...));
+}
+
 inline std::string Reason(const Status& status) { return std::string(status.message()); }
 
 }  // namespace adit

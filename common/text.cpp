@@ -1,5 +1,9 @@
 #include "common/text.h"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -35,6 +39,18 @@ std::string Printable(std::string_view text, std::size_t max_bytes) {
     text.remove_prefix(character.size());
   }
   return result;
+}
+
+std::string WithoutKeys(std::string_view text) {
+  constexpr std::size_t kShortestKey = 50;
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t run =
+        std::max<std::size_t>(std::ranges::find_if_not(text, absl::ascii_isalnum) - text.begin(), 1);
+    shown += run < kShortestKey ? text.substr(0, run) : "(hidden)";
+    text.remove_prefix(run);
+  }
+  return shown;
 }
 
 }  // namespace adit

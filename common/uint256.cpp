@@ -100,6 +100,11 @@ Uint256 Uint256::operator>>(int bits) const {
   return result;
 }
 
+Uint256 Uint256::operator*(std::uint64_t factor) const {
+  Uint256 product = *this;
+  return product.MultiplyAdd(factor, 0) ? product : Max();
+}
+
 Uint256 Uint256::operator/(const Uint256& divisor) const {
   Uint256 quotient;
   Uint256 remainder;

@@ -36,6 +36,7 @@ class Uint256 {
   auto operator<=>(const Uint256&) const = default;
   Uint256 operator<<(int bits) const;
   Uint256 operator>>(int bits) const;
+  Uint256 operator*(std::uint64_t factor) const;    // overflow gives Max()
   Uint256 operator/(const Uint256& divisor) const;  // dividing by zero gives Max()
 
  private:

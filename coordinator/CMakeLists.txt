@@ -1,7 +1,7 @@
 # The pure parts, which tests drive with a fake clock and network.
 add_library(adit_farm STATIC
-  farm/allocator.cpp farm/dispatcher.cpp farm/farm.cpp farm/lease_book.cpp farm/meters.cpp farm/roster.cpp
-  farm/shares.cpp farm/snapshot.cpp)
+  farm/allocator.cpp farm/cards.cpp farm/dispatcher.cpp farm/farm.cpp farm/judge.cpp farm/lease_book.cpp farm/meters.cpp
+  farm/roster.cpp farm/shares.cpp farm/snapshot.cpp farm/steering.cpp)
 target_link_libraries(adit_farm PUBLIC adit_algorithms adit_messages PRIVATE spdlog::spdlog)
 
 # Each folder of upstream/ that has a definition.cpp is a protocol.
@@ -16,5 +16,9 @@ string(JOIN "" protocols ${upstream_sources})
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/coordinator/upstream/registered.h
      CONTENT "#pragma once\n#define ADIT_FOR_EACH_PROTOCOL(X)${protocols}\n")
 
-add_library(adit_coordinator STATIC coordinator.cpp metrics.cpp rpc/server.cpp)
-target_link_libraries(adit_coordinator PUBLIC adit_farm adit_upstream PRIVATE adit_rpc spdlog::spdlog)
+add_library(adit_journal STATIC
+  journal/database.cpp journal/journal.cpp journal/records.cpp journal/schema.cpp journal/share_query.cpp)
+target_link_libraries(adit_journal PUBLIC adit_algorithms adit_messages PRIVATE SQLite::SQLite3 Threads::Threads)
+
+add_library(adit_coordinator STATIC coordinator.cpp metrics.cpp pool_choice.cpp rpc/server.cpp)
+target_link_libraries(adit_coordinator PUBLIC adit_farm adit_journal adit_upstream adit_rpc PRIVATE spdlog::spdlog)

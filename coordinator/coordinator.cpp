@@ -2,46 +2,120 @@
 
 #include <spdlog/spdlog.h>
 
+#include <utility>
+
 #include "common/version.h"
+#include "coordinator/journal/share_query.h"
 #include "coordinator/metrics.h"
+#include "coordinator/pool_choice.h"
 #include "io/curl_network.h"
+#include "io/listen.h"
 #include "io/probes.h"
 
 namespace adit {
 
 StatusOr<std::unique_ptr<Coordinator>> Coordinator::Start(EventLoop& loop, const CoordinatorSettings& settings) {
-  auto self = std::make_unique<Coordinator>(loop, settings.max_share_rate);
-  Failover::Listener& listener = *self;
-  ADIT_ASSIGN(self->failover_, Failover::Create(settings.upstream, RealNetwork(loop), SystemRandom, listener));
-  ADIT_TRY(self->Serve(settings));
+  auto self = std::make_unique<Coordinator>(loop, settings);
+  ADIT_TRY(Listenable(settings.listen, "--listen").status());  // a second coordinator hears of the port first
+  records::Past past;
+  ADIT_ASSIGN(self->journal_, Journal::Open(settings.journal, past));
+  ADIT_TRY(self->Resume(std::move(past)));
+  ADIT_TRY(self->Serve());
   return self;
 }
 
-Coordinator::Coordinator(EventLoop& loop, double max_share_rate)
-    : loop_(loop), farm_(*this, SystemRandom(), max_share_rate) {}
+Coordinator::Coordinator(EventLoop& loop, const CoordinatorSettings& settings)
+    : loop_(loop), settings_(settings), farm_(*this, SystemRandom(), settings.farm) {}
 
-Status Coordinator::Serve(const CoordinatorSettings& settings) {
+Status Coordinator::Resume(records::Past past) {
+  UpstreamSettings upstream = settings_.upstream;
+  if (past.memory.has_pools() && past.memory.pools_replaced() == SummaryOfPools(upstream)) {
+    if (const auto chosen = WithChoice(upstream, past.memory.pools()); chosen.ok()) {
+      spdlog::warn("mining on the pools of the last switch-pool; `adit switch-pool --back` returns to the settings'");
+      upstream = *chosen;
+      choice_ = past.memory.pools();
+    }
+  }
+  Failover::Listener& listener = *this;
+  ADIT_ASSIGN(failover_, Failover::Create(std::move(upstream), RealNetwork(loop_), SystemRandom, listener));
+  for (Share& solution : past.solutions) failover_->Resubmit(std::move(solution));
+  farm_.Recall(past.memory, past.shares, past.accepted_hashes, Now());
+  if (farm_.Overview().paused()) spdlog::warn("the farm is still paused: `adit resume` starts it");
+  Remember();
+  return OkStatus();
+}
+
+Status Coordinator::Serve() {
   const RpcServer::Handlers handlers = {
       .on_open = [this](StreamId stream, std::string address) { farm_.OnOpen(stream, std::move(address), Now()); },
       .on_message = [this](StreamId stream, const auto& message) { farm_.OnMessage(stream, message, Now()); },
       .on_close = [this](StreamId stream) { farm_.OnClose(stream, Now()); },
-      .status = [this] { return Snapshot(); }};
+      .time_with_work = [this] { return farm_.has_job() ? Now() - *with_work_since_ : Seconds(); }};
   const Probes probes = {.not_ready = [this] { return farm_.has_job() ? "" : "no pool gives a job"; },
-                         .metrics = [this] { return std::bind_front(RenderMetrics, Snapshot()); }};
-  ADIT_ASSIGN(rpc_, RpcServer::Start(loop_, settings.listen, handlers));
-  ADIT_ASSIGN(http_, HttpServer::Start(settings.http, "--http", ProbeRoutes(loop_, probes)));
+                         .metrics = [this] { return Metrics(); }};
+  ADIT_ASSIGN(rpc_, RpcServer::Start(loop_, settings_.listen, settings_.credentials, handlers, *this));
+  ADIT_ASSIGN(http_, HttpServer::Start(settings_.http, "--http", ProbeRoutes(loop_, probes)));
   spdlog::info("coordinator on {}, with metrics at http://{}/metrics", rpc_->address().ToString(),
                http_->address().ToString());
-
-  ticks_ = {loop_.After(0s, [this] { failover_->Tick(); }), loop_.Every(100ms, [this] { failover_->Tick(); }),
-            loop_.Every(1s, [this] { farm_.Tick(Now()); })};
+  ticks_ = loop_.Every(100ms, [this] { Tick(); });
+  failover_->Tick();
   return OkStatus();
+}
+
+void Coordinator::Tick() {
+  failover_->Tick();
+  farm_.Tick(Now());
+  if (memory_changed_) Remember();
+  const std::string problem = journal_->problem();
+  if (std::exchange(journal_problem_, problem) != problem) {
+    OnEvent(MakeEvent(problem.empty() ? "journal_back" : "journal_trouble", problem));
+  }
+}
+
+void Coordinator::Remember() {
+  v1::Memory memory = farm_.Remember(Now());
+  if (choice_) {
+    *memory.mutable_pools() = *choice_;
+    memory.set_pools_replaced(SummaryOfPools(settings_.upstream));
+  }
+  journal_->Remember(std::move(memory));
+  memory_changed_ = false;
 }
 
 void Coordinator::Check(Share share) {
   loop_.InBackground([this, share = std::move(share)]() -> Task {
-    return [this, checked = Rehash(share)] { farm_.OnChecked(checked); };
+    return [this, checked = Rehash(share)] { farm_.OnChecked(checked, Now()); };
   });
+}
+
+void Coordinator::Submit(const Share& share) {
+  journal_->Sent(share);
+  failover_->Submit(share);
+}
+
+void Coordinator::Keep(const Share& share, const std::function<void()>& kept) {
+  journal_->Sent(share, [&loop = loop_, kept] { loop.Post(kept); });
+}
+
+void Coordinator::Record(const Receipt& receipt, Outcome outcome, std::string_view reason) {
+  journal_->Settled(receipt, outcome, reason);
+}
+
+void Coordinator::OnEvent(const v1::Event& event) {
+  if (events_.size() == kEventsKept) events_.pop_front();
+  events_.emplace_back(event).set_time(UnixTime());
+  settings_.on_event(events_.back());
+}
+
+void Coordinator::OnJob(const Job& job) {
+  if (!farm_.has_job()) with_work_since_ = Now();
+  farm_.OnJob(job, Now());
+}
+
+void Coordinator::OnJobsVoid(SessionId session) { farm_.OnJobsVoid(session, Now()); }
+
+void Coordinator::OnOutcome(const Share& share, Outcome outcome, std::string_view reason) {
+  farm_.OnOutcome(share, outcome, reason);
 }
 
 Address Coordinator::local_address() const {
@@ -50,17 +124,90 @@ Address Coordinator::local_address() const {
   return address;
 }
 
-v1::FarmStatus Coordinator::Snapshot() const {
-  v1::FarmStatus status = farm_.Snapshot(Now());
+v1::FarmStatus Coordinator::Overview() const {
+  v1::FarmStatus status = farm_.Overview();
   failover_->Describe(status);
   status.set_version(std::string(kVersion));
   status.set_uptime_seconds((Now() - started_at_).count());
+  status.set_journal_problem(journal_problem_);
+  for (const std::string& warning : rpc_->Warnings()) status.add_warnings(warning);
+  status.mutable_events()->Assign(events_.begin(), events_.end());
   return status;
+}
+
+v1::FarmStatus Coordinator::Snapshot() const {
+  v1::FarmStatus status = Overview();
+  for (bool more = true; more;) more = farm_.DescribeWorkers(status, Now());
+  return status;
+}
+
+Drain Coordinator::Draining() {
+  return {.begin = [this] { farm_.Drain(Now()); },
+          .is_done = [this] { return farm_.IsDrained() && failover_->is_settled(); },
+          .patience = 2s};
 }
 
 v1::FarmStatus Coordinator::Finish() {
   failover_->EndAll();
-  return Snapshot();
+  farm_.CloseAccounts(Now());
+  Remember();
+  return Overview();
+}
+
+// The operator's calls. Each waits on its own thread while the loop does its part.
+
+v1::FarmStatus Coordinator::FetchStatus() {
+  v1::FarmStatus status;
+  bool more = loop_.Ask([&] { status = Overview(); });
+  while (more) more = loop_.Ask([&] { more = farm_.DescribeWorkers(status, Now()); }) && more;
+  return status;
+}
+
+std::string Coordinator::Metrics() {
+  if (settings_.device_metrics) return RenderMetrics(FetchStatus());
+  v1::FarmStatus status;
+  loop_.Ask([&] { status = Overview(); });
+  return RenderMetrics(status);
+}
+
+StatusOr<v1::SteerReply> Coordinator::Steer(const v1::SteerRequest& request, bool paused) {
+  StatusOr<std::uint32_t> devices = Failure("the coordinator is stopping");
+  loop_.Ask([&] {
+    devices = farm_.Steer(request, paused, Now());
+    Remember();
+  });
+  ADIT_TRY(devices.status());
+  spdlog::info("the operator has {} {} device(s)", paused ? "paused" : "resumed", *devices);
+  journal_->Flush(1s);
+  v1::SteerReply reply;
+  reply.set_devices(*devices);
+  return reply;
+}
+
+StatusOr<v1::SwitchPoolReply> Coordinator::SwitchPool(const v1::PoolChoice& choice) {
+  const auto verdict = std::make_shared<std::optional<Status>>();
+  bool running = loop_.Ask([&] {
+    v1::PoolChoice whole = choice;
+    if (whole.algorithm().empty()) whole.set_algorithm(Overview().algorithm());
+    const StatusOr<UpstreamSettings> upstream = WithChoice(settings_.upstream, whole);
+    if (!upstream.ok()) return void(*verdict = upstream.status());
+    failover_->Switch(*upstream, [this, whole, verdict](const Status& status) {
+      *verdict = status;
+      if (!status.ok()) return;
+      choice_ = whole.pools().empty() ? std::nullopt : std::optional(whole);
+      Remember();
+    });
+  });
+  std::optional<Status> seen;
+  for (; running && !seen; std::this_thread::sleep_for(10ms)) running = loop_.Ask([&] { seen = *verdict; });
+  ADIT_TRY(seen.value_or(Failure("the coordinator is stopping")));
+  journal_->Flush(1s);
+  return v1::SwitchPoolReply();
+}
+
+StatusOr<v1::SharesReply> Coordinator::ListShares(const v1::SharesRequest& request) {
+  journal_->Flush(1s);
+  return QueryShares(journal_->folder(), request);
 }
 
 }  // namespace adit

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <memory>
+#include <optional>
 
-#include "adit/v1/control.pb.h"
 #include "common/address.h"
 #include "coordinator/farm/farm.h"
+#include "coordinator/journal/journal.h"
 #include "coordinator/rpc/server.h"
 #include "coordinator/upstream/failover.h"
 #include "io/event_loop.h"
@@ -14,42 +16,79 @@ namespace adit {
 
 struct CoordinatorSettings {
   UpstreamSettings upstream;
+  FarmSettings farm;
+  JournalSettings journal;
   Address listen{"127.0.0.1", 0};
   Address http{"127.0.0.1", 0};
-  double max_share_rate = 200;  // a second, for the whole farm
+  std::shared_ptr<Credentials> credentials;  // null for plain text
+  bool device_metrics = true;
+  OnEvent on_event = [](const v1::Event& /*event*/) {};
 };
 
 // Wires the two cores, Farm and Failover, to each other and to the world. Destroy it only once the loop has ended.
-class Coordinator final : Farm::Effects, Failover::Listener {
+class Coordinator final : Farm::Effects, Failover::Listener, Controls {
  public:
-  static StatusOr<std::unique_ptr<Coordinator>> Start(EventLoop& loop, const CoordinatorSettings& settings);
-  Coordinator(EventLoop& loop, double max_share_rate);
+  static constexpr std::size_t kEventsKept = 100;
 
-  Address local_address() const;  // at which this host reaches it
+  static StatusOr<std::unique_ptr<Coordinator>> Start(EventLoop& loop, const CoordinatorSettings& settings);
+  Coordinator(EventLoop& loop, const CoordinatorSettings& settings);
+
+  Address local_address() const;    // at which this host reaches it
+  v1::FarmStatus Overview() const;  // without the workers
   v1::FarmStatus Snapshot() const;
+
+  // From another thread.
+  v1::FarmStatus FetchStatus() override;
+  std::string Metrics();
+
+  Drain Draining();  // stops the farm, and waits for the answers to its last shares
   // Once the loop has ended: the shares that are still unanswered count as unknown.
   v1::FarmStatus Finish();
 
  private:
-  void Send(StreamId stream, const v1::CoordinatorMessage& message) override { rpc_->Send(stream, message); }
+  // For the farm.
+  void Send(StreamId stream, v1::CoordinatorMessage message) override { rpc_->Send(stream, std::move(message)); }
   void Disconnect(StreamId stream, const Status& why) override { rpc_->Close(stream, why); }
   void Check(Share share) override;
-  void Submit(const Share& share) override { failover_->Submit(share); }
+  void Submit(const Share& share) override;
+  double UnixTime() const override { return adit::UnixTime(); }
+  void OnEvent(const v1::Event& event) override;
+  void Record(const Receipt& receipt, Outcome outcome, std::string_view reason) override;
+  void Account(const Usage& usage) override { journal_->Used(usage); }
+  void OnMemoryChanged() override { memory_changed_ = true; }
 
+  // For the upstreams.
   Instant Now() const override { return adit::Now(); }
-  void OnJob(const Job& job) override { farm_.OnJob(job, Now()); }
-  void OnJobsVoid(SessionId session) override { farm_.OnJobsVoid(session, Now()); }
-  void OnOutcome(const Share& share, Outcome outcome) override { farm_.OnOutcome(share, outcome); }
+  void OnJob(const Job& job) override;
+  void OnJobsVoid(SessionId session) override;
+  void OnOutcome(const Share& share, Outcome outcome, std::string_view reason) override;
+  void Keep(const Share& share, const std::function<void()>& kept) override;
 
-  Status Serve(const CoordinatorSettings& settings);
+  // For the operator, on other threads.
+  StatusOr<v1::SteerReply> Steer(const v1::SteerRequest& request, bool paused) override;
+  StatusOr<v1::SwitchPoolReply> SwitchPool(const v1::PoolChoice& choice) override;
+  StatusOr<v1::SharesReply> ListShares(const v1::SharesRequest& request) override;
+
+  Status Serve();
+  Status Resume(records::Past past);
+  void Tick();
+  void Remember();
 
   EventLoop& loop_;
+  const CoordinatorSettings settings_;
   const Instant started_at_ = adit::Now();
+  std::optional<Instant> with_work_since_;
+  std::optional<v1::PoolChoice> choice_;
+  bool memory_changed_ = false;
+  std::string journal_problem_;
+  std::deque<v1::Event> events_;
+
+  std::unique_ptr<Journal> journal_;
   Farm farm_;
   std::unique_ptr<Failover> failover_;
   std::unique_ptr<RpcServer> rpc_;
   std::unique_ptr<HttpServer> http_;
-  std::vector<Subscription> ticks_;
+  Subscription ticks_;
 };
 
 }  // namespace adit

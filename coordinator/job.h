@@ -27,24 +27,43 @@ struct Job {
   bool voids_earlier = true;        // those of the same session
   std::any details;                 // for the protocol, when it submits
 
-  SessionId session = 0;  // set by the upstreams
-  std::uint64_t id = 0;   // set by the farm
+  SessionId session = 0;  // set by the upstreams, as is the next
+  std::string pool;
+  std::uint64_t id = 0;  // set by the farm
 
   PositionRange positions() const {
     return {MakePosition(first_variant, 0, work->algorithm().nonce_bits), work->size()};
   }
 };
 
+// What the journal keeps of a share.
+struct Receipt {
+  std::uint64_t id = 0;  // the same whenever its worker sends it
+  std::string worker;
+  std::string device;
+  std::string pool;  // this and the rest are empty if the share's lease is not known
+  std::string algorithm;
+  double work = 0;  // the hashes that it stands for
+  std::string hash;
+};
+
+// A hit on its way up.
 struct Share {
   std::shared_ptr<const Job> job;
   Position position;
   int hardening = 0;  // it was mined to the job's target >> hardening
   std::uint64_t worker = 0;
   std::uint32_t device = 0;
+  bool is_share = true;          // and not only a proof
+  std::uint32_t audit_bits = 0;  // that it is said to have
+  Receipt receipt;
 
   // Filled in by Rehash.
   Bytes input;
   Uint256 digest;
+
+  std::string solution;  // for a node: see Session::WholeSolution
+  bool resent = false;   // the node may have it already
 
   const Algorithm& algorithm() const { return job->work->algorithm(); }
   Uint256 target() const { return job->target >> hardening; }
@@ -57,7 +76,7 @@ inline Share Rehash(Share share) {
   return share;
 }
 
-// Every hit that reaches the coordinator ends in exactly one of these.
+// Every share that reaches the coordinator ends in exactly one of these.
 enum class Outcome : std::uint8_t {
   kAccepted,
   kRejected,   // by the pool, though we found it good
@@ -68,10 +87,11 @@ enum class Outcome : std::uint8_t {
 };
 inline constexpr std::array<std::string_view, 6> kOutcomeNames = {"accepted",  "rejected", "stale",
                                                                   "duplicate", "invalid",  "unknown"};
+inline std::string NameOf(Outcome outcome) { return std::string(kOutcomeNames[static_cast<std::size_t>(outcome)]); }
 
 class Tally {
  public:
-  void Count(Outcome outcome) { ++counts_[static_cast<std::size_t>(outcome)]; }
+  void Count(Outcome outcome, std::uint64_t shares = 1) { counts_[static_cast<std::size_t>(outcome)] += shares; }
   std::uint64_t operator[](Outcome outcome) const { return counts_[static_cast<std::size_t>(outcome)]; }
   const auto& counts() const { return counts_; }  // in the order of kOutcomeNames
 

@@ -1,20 +1,25 @@
 #include "coordinator/metrics.h"
 
-#include <algorithm>
 #include <limits>
 #include <map>
 
-#include "io/exposition.h"
+#include "proto/device_metrics.h"
 
 namespace adit {
 namespace {
 
 using enum prometheus::MetricType;
 
-constexpr Metric kProvenHashes{Counter, "adit_proven_hashes_total", "Hashes that a device's checked hits stand for."};
+constexpr Metric kFarmRate{Gauge, "adit_farm_hashes_per_second", "The whole farm's rate, as claimed and as proven."};
+constexpr Metric kFarmAccepted{Counter, "adit_farm_accepted_hashes_total", "Hashes that accepted shares stand for."};
+constexpr Metric kPaused{Gauge, "adit_farm_paused", "1 while the operator has paused the whole farm."};
+constexpr Metric kJournalUp{Gauge, "adit_journal_up", "0 while the journal cannot be written, or was lately damaged."};
+constexpr Metric kWorkerLost{Gauge, "adit_worker_lost", "1 for a worker that went without a word, for 15 minutes."};
+constexpr Metric kAccepted{Counter, "adit_accepted_hashes_total", "Hashes that a device's accepted shares stand for."};
+constexpr Metric kProvenRate{Gauge, "adit_proven_hashes_per_second", "The ends of a 99% interval, over 10 minutes."};
+constexpr Metric kDeviceState{Gauge, "adit_device_state", "Always 1; the labels give a device's state and standing."};
 constexpr Metric kShares{Counter, "adit_shares_total", "Shares, by their one result."};
 constexpr Metric kDeviceSeconds{Counter, "adit_device_seconds_total", "A device's time, by the state it was in."};
-constexpr Metric kDeviceInfo{Gauge, "adit_device_info", "Always 1; the labels describe a device."};
 constexpr Metric kWorkers{Gauge, "adit_workers", "Workers that are connected."};
 constexpr Metric kUpstreamUp{Gauge, "adit_upstream_up", "1 for the pool or node that the farm mines on, else 0."};
 constexpr Metric kJobSwitch{Histogram, "adit_job_switch_seconds",
@@ -35,21 +40,18 @@ prometheus::ClientMetric::Histogram Converted(const v1::Histogram& histogram) {
   return converted;
 }
 
-void AddDevice(const std::string& worker, const v1::DeviceStatus& device, Exposition& metrics) {
-  const auto labels = [&](Exposition::Labels more) {
-    more.insert(more.begin(), {{"worker", worker}, {"device", device.id()}});
-    return more;
+void AddDevice(const v1::WorkerStatus& worker, const v1::DeviceStatus& device, Exposition& metrics) {
+  const auto labels = [&](const Exposition::Labels& more) {
+    return Exposition::Join({{"worker", worker.name()}, {"device", device.id()}}, more);
   };
-  metrics.Add(kHashesMetric, labels({}), device.hashes());
-  metrics.Add(kProvenHashes, labels({}), device.proven_hashes());
+  AddDeviceMetrics(worker.name(), worker.node(), device, metrics);
+  metrics.Add(kAccepted, labels({}), device.accepted_hashes());
+  metrics.Add(kProvenRate, labels({{"bound", "low"}}), device.proven_low());
+  metrics.Add(kProvenRate, labels({{"bound", "high"}}), device.proven_high());
+  metrics.Add(kDeviceState, labels({{"state", device.state()}, {"standing", device.standing()}}), 1);
   for (const auto& [state, seconds] : Sorted(device.seconds())) {
     metrics.Add(kDeviceSeconds, labels({{"state", state}}), seconds);
   }
-  metrics.Add(
-      kDeviceInfo,
-      labels(
-          {{"uuid", device.uuid()}, {"pci", device.pci()}, {"model", device.model()}, {"backend", device.backend()}}),
-      1);
 }
 
 }  // namespace
@@ -61,9 +63,15 @@ std::string RenderMetrics(const v1::FarmStatus& farm) {
     metrics.Add(kUpstreamUp, {{"upstream", upstream.url()}}, upstream.state() == "mining" ? 1 : 0);
   }
   metrics.Add(kJobSwitch, Converted(farm.job_switch_seconds()));
-  metrics.Add(kWorkers, {}, static_cast<double>(std::ranges::count_if(farm.workers(), &v1::WorkerStatus::connected)));
+  metrics.Add(kWorkers, {}, farm.connected_workers());
+  metrics.Add(kFarmRate, {{"kind", "claimed"}}, farm.hashes_per_second());
+  metrics.Add(kFarmRate, {{"kind", "proven"}}, farm.proven_hashes_per_second());
+  metrics.Add(kFarmAccepted, {}, farm.accepted_hashes());
+  metrics.Add(kPaused, {}, farm.paused() ? 1 : 0);
+  metrics.Add(kJournalUp, {}, farm.journal_problem().empty() ? 1 : 0);
   for (const v1::WorkerStatus& worker : farm.workers()) {
-    for (const v1::DeviceStatus& device : worker.devices()) AddDevice(worker.name(), device, metrics);
+    if (worker.lost()) metrics.Add(kWorkerLost, {{"worker", worker.name()}}, 1);
+    for (const v1::DeviceStatus& device : worker.devices()) AddDevice(worker, device, metrics);
   }
   return metrics.Text();
 }

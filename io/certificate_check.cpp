@@ -13,10 +13,10 @@ void CertificateCheck::Install(CURL* handle) {
   curl_easy_setopt(handle, CURLOPT_SSL_CTX_FUNCTION, hook);
   curl_easy_setopt(handle, CURLOPT_SSL_CTX_DATA, this);
   if (!route_.tls_fingerprint.empty()) curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
-  if (!route_.tls_authorities.empty()) {
-    curl_easy_setopt(handle, CURLOPT_CAINFO, route_.tls_authorities.c_str());
-    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
-  }
+  // Either our file or the system's folder. The system's bundle would hold the loop for 30 ms at each connection.
+  const bool own = !route_.tls_authorities.empty();
+  curl_easy_setopt(handle, CURLOPT_CAINFO, own ? route_.tls_authorities.c_str() : nullptr);
+  curl_easy_setopt(handle, CURLOPT_CAPATH, own ? nullptr : "/etc/ssl/certs");
 }
 
 int CertificateCheck::Verify(X509_STORE_CTX* chain, void* check) {

@@ -22,8 +22,9 @@ Status CannotStart() { return Failure("cannot start a process: {}", std::generic
 
 PacketSocket PacketSocket::ToParent() { return PacketSocket(kParentDescriptor); }
 
-bool PacketSocket::Send(std::string_view packet) const {
-  return TEMP_FAILURE_RETRY(send(descriptor_, packet.data(), packet.size(), MSG_NOSIGNAL)) >= 0;
+bool PacketSocket::Send(std::string_view packet, bool wait) const {
+  return TEMP_FAILURE_RETRY(
+             send(descriptor_, packet.data(), packet.size(), MSG_NOSIGNAL | (wait ? 0 : MSG_DONTWAIT))) >= 0;
 }
 
 std::optional<std::string> PacketSocket::Receive() const {
@@ -61,10 +62,11 @@ StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> arguments
 Child::~Child() {
   close(socket_.descriptor());
   Signal(SIGKILL);
-  Wait(1s);  // no longer: one that is stuck in a driver may never end
+  Wait(killed_at_.value_or(Now()) + 1s - Now());  // no longer: one that is stuck in a driver may never end
 }
 
-void Child::Signal(int signal) const {
+void Child::Signal(int signal) {
+  if (signal == SIGKILL && !killed_at_) killed_at_ = Now();
   if (!ending_) kill(pid_, signal);
 }
 

@@ -22,8 +22,8 @@ class PacketSocket {
   explicit PacketSocket(int descriptor) : descriptor_(descriptor) {}
 
   int descriptor() const { return descriptor_; }
-  // False if the other end has gone, or if the socket is non-blocking and full.
-  bool Send(std::string_view packet) const;
+  // False if the other end has gone, or if the socket is full and we may not wait.
+  bool Send(std::string_view packet, bool wait = true) const;
   // Nothing once the other end has gone. Empty if the socket is non-blocking and holds no packet.
   std::optional<std::string> Receive() const;
 
@@ -44,7 +44,7 @@ class Child {
 
   const PacketSocket& socket() const { return socket_; }
 
-  void Signal(int signal) const;
+  void Signal(int signal);
   // How it ended, as in "exited with status 1". Nothing if it still runs after `patience`.
   std::optional<std::string> Wait(Seconds patience);
 
@@ -52,6 +52,7 @@ class Child {
   pid_t pid_;
   PacketSocket socket_;
   std::optional<std::string> ending_;
+  std::optional<Instant> killed_at_;
 };
 
 }  // namespace adit

@@ -1,13 +1,15 @@
 #include "io/curl_network.h"
 
+#include <absl/strings/ascii.h>
+
 #include <array>
 #include <ctime>
-#include <fstream>
 #include <list>
 #include <utility>
 
 #include "io/certificate_check.h"
 #include "io/curl_driver.h"
+#include "io/text_file.h"
 
 namespace adit {
 namespace {
@@ -19,6 +21,11 @@ struct Received {
   std::array<char, CURL_ERROR_SIZE> error{};
   std::string body;
   std::size_t max_bytes = 0;
+  int sendings = 0;
+
+  static int AllowOneSending(void* received, char* /*peer*/, char* /*local*/, int /*peer_port*/, int /*local_port*/) {
+    return ++static_cast<Received*>(received)->sendings == 1 ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+  }
 
   static std::size_t Append(char* data, std::size_t /*one*/, std::size_t size, void* received) {
     auto& self = *static_cast<Received*>(received);
@@ -28,13 +35,16 @@ struct Received {
   }
 };
 
-void LogIn(CURL* curl, const Route::Login& login) {
-  if (std::string cookie; !login.cookie_file.empty() && std::ifstream(login.cookie_file) >> cookie) {
+Status LogIn(CURL* curl, const Route::Login& login) {
+  if (!login.cookie_file.empty()) {
+    ADIT_ASSIGN(std::string cookie, ReadTextFile(login.cookie_file, "--rpc-cookie"));
+    absl::StripAsciiWhitespace(&cookie);
     curl_easy_setopt(curl, CURLOPT_USERPWD, cookie.c_str());
   } else if (!login.user.empty()) {
     curl_easy_setopt(curl, CURLOPT_USERNAME, login.user.c_str());
     curl_easy_setopt(curl, CURLOPT_PASSWORD, login.password.c_str());
   }
+  return OkStatus();
 }
 
 class CurlNetwork final : public Network {
@@ -58,12 +68,16 @@ class CurlNetwork final : public Network {
     CurlHandle handle = NewHandle(route_.url.ToString(), *received);
     CURL* const curl = handle.get();
     curl_easy_setopt(curl, CURLOPT_USERAGENT, UserAgent().c_str());
-    LogIn(curl, route_.login);
+    if (const Status login = LogIn(curl, route_.login); !login.ok()) {
+      return After(0s, [on_reply, login] { on_reply(Failure("{}, and that the node runs", Reason(login))); });
+    }
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers_.get());
     curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, request.body.c_str());
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, Milliseconds(route_.timeout + request.patience));
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, static_cast<long>(request.at_most_once));
-    curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, static_cast<long>(request.at_most_once));
+    if (request.at_most_once) {
+      curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, Received::AllowOneSending);
+      curl_easy_setopt(curl, CURLOPT_PREREQDATA, received.get());
+    }
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Received::Append);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, received.get());
     driver_.Start(std::move(handle), [this, curl, received, on_reply = std::move(on_reply)](CURLcode code) {
@@ -126,6 +140,7 @@ class CurlNetwork final : public Network {
       case CURLE_OPERATION_TIMEDOUT:
         return absl::DeadlineExceededError(fmt::format("no answer within {:g} s", route_.timeout.count()));
       case CURLE_PEER_FAILED_VERIFICATION: return certificate_check_.Explain(received.error.data());
+      case CURLE_ABORTED_BY_CALLBACK: return Failure("it closed the connection");
       case CURLE_WRITE_ERROR: return Failure("it sent a reply of over {} bytes", received.max_bytes);
       default: return Failure("{}", received.error.front() != 0 ? received.error.data() : curl_easy_strerror(code));
     }

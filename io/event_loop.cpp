@@ -73,8 +73,15 @@ EventLoop::EventLoop() : state_(std::make_unique<State>()) {
 
 EventLoop::~EventLoop() = default;
 
-void EventLoop::Run() {
+void EventLoop::Run(const std::vector<Drain>& drains) {
   state_->context.run();
+  for (const Drain& drain : drains) {
+    drain.begin();
+    for (const Instant deadline = Now() + drain.patience; !drain.is_done() && Now() < deadline;) {
+      state_->context.restart();
+      state_->context.run_for(5ms);
+    }
+  }
   state_->ended = true;
 }
 

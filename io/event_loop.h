@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "common/clock.h"
 
@@ -13,6 +14,13 @@ using Task = std::function<void()>;
 // Keeps a timer or a watch alive. Once it is dropped, its task never runs again.
 using Subscription = std::shared_ptr<void>;
 
+// What is left to do once a process has been told to stop.
+struct Drain {
+  Task begin;
+  std::function<bool()> is_done;
+  Seconds patience;
+};
+
 class EventLoop {
  public:
   EventLoop();
@@ -20,8 +28,9 @@ class EventLoop {
   EventLoop(const EventLoop&) = delete;
   EventLoop& operator=(const EventLoop&) = delete;
 
-  // Until Stop, SIGINT or SIGTERM. Tasks that have not run by then never do, so they may refer to what is destroyed.
-  void Run();
+  // Until Stop, SIGINT or SIGTERM, and then through each drain in turn. Tasks that have not run by then never do, so
+  // they may refer to what is destroyed.
+  void Run(const std::vector<Drain>& drains = {});
   void Stop();
 
   [[nodiscard]] Subscription After(Seconds delay, Task task);

@@ -8,6 +8,11 @@
 
 namespace adit {
 
+Exposition::Labels Exposition::Join(Labels first, const Labels& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
+
 Exposition::Exposition() {
   Add({prometheus::MetricType::Gauge, "adit_build_info", "Always 1; the label gives Adit's version."},
       {{"version", std::string(kVersion)}}, 1);

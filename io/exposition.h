@@ -17,13 +17,11 @@ struct Metric {
   std::string_view help;
 };
 
-// The metrics that both coordinator and worker give.
-inline constexpr Metric kHashesMetric{prometheus::MetricType::Counter, "adit_hashes_total",
-                                      "Hashes that a device says it has computed."};
-
 class Exposition {
  public:
   using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+  static Labels Join(Labels first, const Labels& more);
 
   Exposition();  // starts with adit_build_info
 

@@ -19,6 +19,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   explicit Builder(Json& root) : next_(&root) {}
 
   bool too_deep() const { return open_.size() > kMaxJsonDepth; }
+  bool too_long() const { return values_ > kMaxJsonValues; }
 
   bool Null() { return Add(nullptr); }
   bool Bool(bool value) { return Add(value); }
@@ -41,12 +42,13 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
   bool Add(Json value) {
     if (!open_.empty() && open_.back()->is_array()) next_ = &open_.back()->emplace_back();
     *next_ = std::move(value);
-    return true;
+    ++values_;
+    return !too_long();
   }
   bool Open(Json empty) {
     Add(std::move(empty));
     open_.push_back(next_);
-    return !too_deep();
+    return !too_deep() && !too_long();
   }
   bool Close() {
     open_.pop_back();
@@ -55,6 +57,7 @@ class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> 
 
   Json* next_;  // where the next value goes
   std::vector<Json*> open_;
+  std::size_t values_ = 0;
 };
 
 }  // namespace
@@ -68,6 +71,7 @@ StatusOr<Json> ParseJson(std::string_view text) {
     return StatusOr<Json>(absl::in_place, std::move(root));
   }
   if (builder.too_deep()) return Failure("it sent JSON nested over {} deep", kMaxJsonDepth);
+  if (builder.too_long()) return Failure("it sent JSON of over {} values", kMaxJsonValues);
   return Failure("it sent something that is not JSON: '{}'", Printable(text, 60));
 }
 

@@ -15,6 +15,7 @@ namespace adit {
 using Json = nlohmann::json;
 
 inline constexpr std::size_t kMaxJsonDepth = 32;
+inline constexpr std::size_t kMaxJsonValues = 2'000'000;  // a full block template has about 150,000
 
 // A number that no 64-bit integer holds becomes a string of its own digits, so that none passes through a double.
 StatusOr<Json> ParseJson(std::string_view text);

@@ -17,11 +17,7 @@ HttpServer::Handler ProbeRoutes(EventLoop& loop, Probes probes) {
   return [&loop, probes = std::move(probes)](const HttpServer::Request& request) -> HttpServer::Response {
     if (request.method != "GET" && request.method != "HEAD") return {405, "only GET and HEAD\n"};
     if (request.path == "/") return {200, kIndex, "text/html; charset=utf-8"};
-    if (request.path == "/metrics") {
-      std::function<std::string()> render;
-      if (!loop.Ask([&] { render = probes.metrics(); })) return {503, "stopping\n"};
-      return {200, render(), std::string(kExpositionType)};
-    }
+    if (request.path == "/metrics") return {200, probes.metrics(), std::string(kExpositionType)};
     if (request.path != "/healthz" && request.path != "/readyz") return {404, "not found\n"};
     std::string problem = "stopping";
     loop.Ask([&] { problem = request.path == "/readyz" ? probes.not_ready() : ""; });

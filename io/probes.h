@@ -8,11 +8,9 @@
 
 namespace adit {
 
-// Both are called on the loop.
 struct Probes {
-  std::function<std::string()> not_ready;  // why; empty when ready
-  // Takes a snapshot, and gives what renders it. That runs on the server's thread, where it delays no job.
-  std::function<std::function<std::string()>()> metrics;
+  std::function<std::string()> not_ready;  // why; empty when ready. Called on the loop
+  std::function<std::string()> metrics;    // called on the server's thread, where it delays no job
 };
 
 // /metrics, /healthz, /readyz and /. A process is healthy for as long as its loop turns.

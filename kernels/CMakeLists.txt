@@ -6,6 +6,7 @@ target_link_libraries(adit_algorithms PUBLIC adit_common)
 add_library(adit_search STATIC kernel_set.cpp)
 target_link_libraries(adit_search PUBLIC adit_algorithms PRIVATE hwy::hwy)
 add_subdirectory(runtime)
+add_subdirectory(primitives)
 
 # Registers the folder NAME. Its .cu files are built where there is a toolkit; its .cl files are embedded as text.
 function(adit_algorithm name)

@@ -1,20 +1,20 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
-foreach(name farm control)
+foreach(name farm control memory)
   set(stem ${generated}/adit/v1/${name})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
     COMMAND protobuf::protoc --proto_path=. --cpp_out=${generated} --grpc_out=${generated}
             --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin> adit/v1/${name}.proto
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-    DEPENDS adit/v1/${name}.proto)
+    DEPENDS adit/v1/farm.proto adit/v1/control.proto adit/v1/${name}.proto)
   list(APPEND messages ${stem}.pb.cc)
-  list(APPEND services ${stem}.grpc.pb.cc)
 endforeach()
+set(services ${generated}/adit/v1/farm.grpc.pb.cc ${generated}/adit/v1/control.grpc.pb.cc)
 set_source_files_properties(${messages} ${services} PROPERTIES COMPILE_OPTIONS -w)
 
 # The messages are the vocabulary of the pure cores. Only adapters link the second library, and with it gRPC.
-add_library(adit_messages STATIC ${messages} messages.cpp)
+add_library(adit_messages STATIC ${messages} events.cpp messages.cpp)
 target_link_libraries(adit_messages PUBLIC adit_common protobuf::libprotobuf)
 
-add_library(adit_rpc STATIC ${services} channel.cpp completions.cpp control_client.cpp)
-target_link_libraries(adit_rpc PUBLIC adit_messages adit_io gRPC::grpc++ PRIVATE spdlog::spdlog)
+add_library(adit_rpc STATIC ${services} authority.cpp channel.cpp completions.cpp control_client.cpp credentials.cpp device_metrics.cpp)
+target_link_libraries(adit_rpc PUBLIC adit_messages adit_io gRPC::grpc++ PRIVATE OpenSSL::Crypto spdlog::spdlog)

@@ -2,7 +2,9 @@
 
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
+#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server_builder.h>
+#include <grpcpp/server_context.h>
 #include <spdlog/spdlog.h>
 
 #include <array>
@@ -29,7 +31,7 @@ void QuietenGrpc() {
 
 }  // namespace
 
-std::shared_ptr<grpc::Channel> OpenChannel(const Address& coordinator) {
+std::shared_ptr<grpc::Channel> OpenChannel(const Address& coordinator, Credentials* credentials) {
   QuietenGrpc();
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : kKeepalive) arguments.SetInt(name, value);
@@ -38,26 +40,67 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Address& coordinator) {
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetMaxReceiveMessageSize(kMaxStatusBytes);
-  return grpc::CreateCustomChannel("dns:///" + coordinator.ToString(), grpc::InsecureChannelCredentials(), arguments);
+  std::shared_ptr<grpc::ChannelCredentials> security = grpc::InsecureChannelCredentials();
+  if (credentials != nullptr) {
+    credentials->Refresh();
+    const Identity& identity = credentials->identity();
+    security = grpc::SslCredentials({identity.authorities, identity.key, identity.chain});
+    // The worker inside `adit mine` calls over loopback, which the certificate need not name.
+    if (identity.role == Role::kCoordinator) arguments.SetSslTargetNameOverride(identity.host);
+  }
+  return grpc::CreateCustomChannel("dns:///" + coordinator.ToString(), security, arguments);
 }
 
-void ListenOn(const Address& address, grpc::ServerBuilder& builder, int& bound_port) {
+std::shared_ptr<grpc::ServerCredentials> ServerSecurity(const Credentials* credentials) {
+  if (credentials == nullptr) return grpc::InsecureServerCredentials();
+  namespace tls = grpc::experimental;
+  const auto [key, chain, authorities] = credentials->checked_files();
+  tls::TlsServerCredentialsOptions options(
+      std::make_shared<tls::FileWatcherCertificateProvider>(key, chain, authorities, /*refresh_interval_sec=*/1));
+  options.watch_identity_key_cert_pairs();
+  options.watch_root_certs();
+  options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  return tls::TlsServerCredentials(options);
+}
+
+void PrepareServer(grpc::ServerBuilder& builder) {
   QuietenGrpc();
   for (const auto& [name, value] : kKeepalive) builder.AddChannelArgument(name, value);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 2000);
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or a second coordinator would share the port
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 16);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   // The size limit applies before a message is unpacked.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
-  builder.AddListeningPort(address.ToString(), grpc::InsecureServerCredentials(), &bound_port);
 }
 
-std::string CauseOf(const grpc::Status& status) {
+grpc::Status Authorize(const grpc::ServerContext& context, const Credentials* credentials, Role role) {
+  if (credentials == nullptr) return grpc::Status::OK;
+  for (const grpc::string_ref& uri : context.auth_context()->FindPropertyValues("peer_uri")) {
+    if (uri == UriOf(role) || uri == UriOf(Role::kCoordinator)) return grpc::Status::OK;
+  }
+  return {grpc::PERMISSION_DENIED,
+          fmt::format("this takes a certificate for {}: use {}.pem", UriOf(role), NameOf(role))};
+}
+
+std::string CauseOf(const grpc::Status& status, const Credentials* credentials) {
   const std::string message = status.error_message();
-  if (message.starts_with("DNS resolution failed")) return "its name is not in DNS";
-  const std::size_t last_layer = status.error_code() == grpc::UNAVAILABLE ? message.rfind(": ") : std::string::npos;
+  if (status.error_code() != grpc::UNAVAILABLE) return Printable(message, 1000);
+  const auto says = [&](const char* words) { return message.find(words) != std::string::npos; };
+  if (says("DNS resolution failed")) return "its name is not in DNS";
+  if (says("not in peer certificate"))
+    return "its certificate is for other names: add this one with `adit init --host`";
+  if (says("WRONG_VERSION_NUMBER")) return "it does not use TLS: give it --credentials too";
+  if (says("CERTIFICATE_VERIFY_FAILED")) return "its certificate has expired, or is not from the authority of ours";
+  // A client that is refused learns nothing more than that the socket has closed.
+  if (says("failed to connect") && (says("Socket closed") || says("reset by peer") || says("Handshake"))) {
+    return credentials == nullptr ? "it hangs up at once, and may want --credentials"
+                                  : "it hangs up at once: both ends need --credentials, from one authority";
+  }
+  const std::size_t last_layer = message.rfind(": ");
   return Printable(last_layer == std::string::npos ? message : message.substr(last_layer + 2));
 }
 

@@ -5,22 +5,28 @@
 #include <string>
 
 #include "common/address.h"
+#include "proto/credentials.h"
 
 namespace grpc {
 class Channel;
 class ServerBuilder;
+class ServerContext;
+class ServerCredentials;
 class Status;
 }  // namespace grpc
 
 namespace adit {
 
-// A channel with a connection of its own: it looks the name up afresh, and inherits no back-off.
-std::shared_ptr<grpc::Channel> OpenChannel(const Address& coordinator);
+// A channel with a connection of its own: it looks the name up afresh, and inherits no back-off. Without
+// credentials, this and the next are in plain text.
+std::shared_ptr<grpc::Channel> OpenChannel(const Address& coordinator, Credentials* credentials);
+std::shared_ptr<grpc::ServerCredentials> ServerSecurity(const Credentials* credentials);
+void PrepareServer(grpc::ServerBuilder& builder);
 
-// `bound_port` is set once the server has started, to 0 if it could not listen.
-void ListenOn(const Address& address, grpc::ServerBuilder& builder, int& bound_port);
+// Whether the caller's certificate names that role, or the coordinator's. In plain text everyone has every role.
+grpc::Status Authorize(const grpc::ServerContext& context, const Credentials* credentials, Role role);
 
 // Why a call failed, without the layers that gRPC wraps around it.
-std::string CauseOf(const grpc::Status& status);
+std::string CauseOf(const grpc::Status& status, const Credentials* credentials);
 
 }  // namespace adit

@@ -4,6 +4,8 @@
 
 namespace adit {
 
+Completions::Completions(EventLoop& loop) : Completions(loop, std::make_unique<grpc::CompletionQueue>()) {}
+
 Completions::Completions(EventLoop& loop, std::unique_ptr<grpc::CompletionQueue> queue)
     : queue_(std::move(queue)), poller_([this, &loop] {
         void* tag = nullptr;

@@ -21,6 +21,7 @@ class Completions {
  public:
   using Handler = std::function<void(bool ok)>;
 
+  explicit Completions(EventLoop& loop);
   Completions(EventLoop& loop, std::unique_ptr<grpc::CompletionQueue> queue);
   ~Completions();
   Completions(const Completions&) = delete;

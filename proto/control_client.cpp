@@ -7,15 +7,43 @@
 #include "proto/channel.h"
 
 namespace adit {
+namespace {
 
-StatusOr<v1::FarmStatus> FetchStatus(const Address& coordinator) {
+using ControlStub = v1::Control::Stub;
+
+template <class Request, class Reply>
+StatusOr<Reply> Call(const ControlClient& client,
+                     grpc::Status (ControlStub::*method)(grpc::ClientContext*, const Request&, Reply*),
+                     const Request& request, std::chrono::seconds patience) {
   grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + 5s);
-  v1::FarmStatus status;
-  const grpc::Status result = v1::Control::NewStub(OpenChannel(coordinator))->GetStatus(&context, {}, &status);
-  if (result.ok()) return status;
+  context.set_deadline(std::chrono::system_clock::now() + patience);
+  ControlStub stub(OpenChannel(client.coordinator, client.credentials.get()));
+  Reply reply;
+  const grpc::Status result = (stub.*method)(&context, request, &reply);
+  if (result.ok()) return reply;
+  const std::string cause = CauseOf(result, client.credentials.get());
+  if (result.error_code() == grpc::INVALID_ARGUMENT) return Invalid("{}", cause);
+  if (result.error_code() != grpc::UNAVAILABLE && result.error_code() != grpc::DEADLINE_EXCEEDED) {
+    return Failure("the coordinator refuses: {}", cause);
+  }
   return Failure("no coordinator answers at {} ({}): start one, or give its --listen address with --coordinator",
-                 coordinator.ToString(), CauseOf(result));
+                 client.coordinator.ToString(), cause);
+}
+
+}  // namespace
+
+StatusOr<v1::FarmStatus> ControlClient::GetStatus() const { return Call(*this, &ControlStub::GetStatus, {}, 15s); }
+
+StatusOr<v1::SteerReply> ControlClient::Steer(const v1::SteerRequest& request, bool paused) const {
+  return Call(*this, paused ? &ControlStub::Pause : &ControlStub::Resume, request, 15s);
+}
+
+StatusOr<v1::SwitchPoolReply> ControlClient::SwitchPool(const v1::PoolChoice& choice) const {
+  return Call(*this, &ControlStub::SwitchPool, choice, 5min);
+}
+
+StatusOr<v1::SharesReply> ControlClient::ListShares(const v1::SharesRequest& request) const {
+  return Call(*this, &ControlStub::ListShares, request, 5min);
 }
 
 }  // namespace adit

@@ -1,12 +1,23 @@
 #pragma once
 
+#include <memory>
+
 #include "adit/v1/control.pb.h"
 #include "common/address.h"
 #include "common/status.h"
+#include "proto/credentials.h"
 
 namespace adit {
 
-// Blocks for at most 5 s.
-StatusOr<v1::FarmStatus> FetchStatus(const Address& coordinator);
+// The operator's end of control.proto. Each call blocks, for a bounded time.
+struct ControlClient {
+  StatusOr<v1::FarmStatus> GetStatus() const;
+  StatusOr<v1::SteerReply> Steer(const v1::SteerRequest& request, bool paused) const;
+  StatusOr<v1::SwitchPoolReply> SwitchPool(const v1::PoolChoice& choice) const;
+  StatusOr<v1::SharesReply> ListShares(const v1::SharesRequest& request) const;
+
+  Address coordinator;
+  std::shared_ptr<Credentials> credentials;  // null for plain text
+};
 
 }  // namespace adit

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "adit/v1/control.pb.h"
 #include "adit/v1/farm.pb.h"
 #include "common/position.h"
 #include "common/uint256.h"
@@ -10,6 +11,7 @@
 namespace adit {
 
 inline constexpr std::uint32_t kProtocolVersion = 1;
+inline constexpr std::uint32_t kOldestProtocolVersion = 1;  // that a coordinator still serves
 inline constexpr int kMaxMessageBytes = 512 << 10;
 inline constexpr std::size_t kMaxNameBytes = 253;  // a host's, or a pod's
 inline constexpr int kMaxDevicesPerWorker = 64;
@@ -17,11 +19,17 @@ inline constexpr std::size_t kMaxUnacknowledgedHits = 4096;
 
 v1::Position ToMessage(Position position);
 Position FromMessage(const v1::Position& position);
+void Describe(const v1::DeviceInfo& info, v1::DeviceStatus& status);
 Uint256 TargetOf(const v1::Lease& lease);
+
+// The most that the top 64 bits of a hash with so many leading zeros can be. With none, nothing is a proof.
+std::uint64_t ProofFilter(std::uint32_t bits);
+bool IsProof(const Uint256& digest, std::uint32_t bits);
+std::uint64_t FilterOf(const v1::Lease& lease);  // lets shares and proofs pass
 
 bool ChangesJob(const v1::CoordinatorMessage& message);
 
 // Folds `next` into what a slow reader has yet to take, so that only the newest job waits for it.
-void Coalesce(std::optional<v1::CoordinatorMessage>& waiting, const v1::CoordinatorMessage& next);
+void Coalesce(std::optional<v1::CoordinatorMessage>& waiting, v1::CoordinatorMessage next);
 
 }  // namespace adit

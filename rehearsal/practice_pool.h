@@ -27,6 +27,7 @@ class PracticePool {
   explicit PracticePool(const PracticeSettings& settings);
 
   Url url() const;
+  void NewBlock() { rules_->NewBlock(); }
   const Score& score() const { return house_.score; }
 
  private:

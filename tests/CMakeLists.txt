@@ -16,7 +16,11 @@ include(kernels.cmake)
 adit_tests(coordinator adit_coordinator)
 adit_tests(upstream adit_farm adit_upstream adit_rehearsal spdlog::spdlog)
 target_sources(upstream_test PRIVATE fuzz/targets.cpp)
-adit_tests(worker adit_worker)
+adit_tests(worker adit_simulated)
+adit_tests(cli adit_cli)
+adit_tests(simulation adit_farm adit_host adit_journal adit_upstream spdlog::spdlog)
+target_sources(simulation_test PRIVATE upstream/world.cpp)
+target_compile_options(simulation_test PRIVATE -O1)
 
 # For scripts/fuzz, which builds it with Clang.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp upstream/world.cpp)

@@ -1,5 +1,5 @@
 adit_tests(common adit_common OpenSSL::Crypto)
-adit_tests(kernels adit_search hwy::hwy nlohmann_json::nlohmann_json OpenSSL::Crypto ${GCRYPT_LIBRARY})
+adit_tests(kernels adit_primitives hwy::hwy nlohmann_json::nlohmann_json OpenSSL::Crypto ${GCRYPT_LIBRARY})
 
 # Stand-ins for NVIDIA's libraries. The driver's has the real name, and so a folder of its own.
 add_library(fake_nvml MODULE kernels/fakes/nvml.cpp)

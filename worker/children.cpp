@@ -11,7 +11,8 @@
 
 namespace adit {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, id, backend, is_gpu, model, uuid, pci, platform, ordinal, threads)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, id, backend, is_gpu, model, uuid, pci, platform, ordinal, threads,
+                                   simulation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inventory, devices, notes, pci_gpus)
 
 namespace {
@@ -19,8 +20,9 @@ namespace {
 constexpr Seconds kProbeTime = 60s;  // a driver without persistence mode takes seconds for each card
 
 // Its first packet tells a child what to do.
-StatusOr<std::unique_ptr<Child>> Start(const char* command, const Json& orders) {
-  std::vector<std::string> arguments = {command};
+StatusOr<std::unique_ptr<Child>> Start(const char* command, const Json& orders,
+                                       std::vector<std::string> arguments = {}) {
+  arguments.insert(arguments.begin(), command);
   if (spdlog::should_log(spdlog::level::debug)) arguments.emplace_back("--verbose");
   ADIT_ASSIGN(std::unique_ptr<Child> child, Child::Start(arguments));
   child->socket().Send(WriteJson(orders));
@@ -61,22 +63,26 @@ Status RunProbeProcess() {
   return OkStatus();
 }
 
-StatusOr<std::unique_ptr<Child>> StartDeviceProcess(const ChosenDevice& chosen) {
-  return Start(kDeviceCommand,
-               {{"device", chosen.device}, {"intensity", chosen.intensity ? Json(*chosen.intensity) : Json()}});
+StatusOr<std::unique_ptr<Child>> StartOn(const ChosenDevice& chosen, const char* command,
+                                         std::vector<std::string> flags) {
+  const Json orders = {{"device", chosen.device}, {"intensity", chosen.intensity ? Json(*chosen.intensity) : Json()}};
+  return Start(command, orders, std::move(flags));
 }
 
-Status RunDeviceProcess() {
+StatusOr<ChosenDevice> ReceiveDevice() {
   ADIT_ASSIGN(const Json orders, Orders());
-  const Device device = orders["device"];
-  const std::optional<double> intensity =
-      orders["intensity"].is_null() ? std::nullopt : std::optional<double>(orders["intensity"].get<double>());
+  const Json& intensity = orders["intensity"];
+  return ChosenDevice{orders["device"], intensity.is_null() ? std::nullopt : std::optional(intensity.get<double>())};
+}
+
+Status RunDeviceProcess(const Hardware& hardware) {
+  ADIT_ASSIGN(const ChosenDevice chosen, ReceiveDevice());
   const PacketSocket parent = PacketSocket::ToParent();
 
   Miner miner(
       [&](const Algorithm& algorithm) -> StatusOr<TunedKernel> {
-        ADIT_ASSIGN(const std::vector<Variant> variants, VariantsFor(algorithm, device));
-        return TuneFastest(algorithm, variants, intensity);
+        ADIT_ASSIGN(const std::vector<Variant> variants, hardware.variants(algorithm, chosen.device));
+        return TuneFastest(algorithm, variants, chosen.intensity);
       },
       [&](const v1::WorkerMessage& message) { parent.Send(message.SerializeAsString()); });
   std::thread([&] {

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "common/status.h"
 #include "io/child.h"
 #include "kernels/runtime/selection.h"
+#include "worker/hardware.h"
 
 namespace adit {
 
@@ -18,8 +20,12 @@ inline constexpr const char* kDeviceCommand = "device-process";
 StatusOr<std::vector<ChosenDevice>> ProbeDevices(const DeviceRequest& request);
 Status RunProbeProcess();
 
-// The child takes v1::CoordinatorMessage and gives v1::WorkerMessage, one a packet.
-StatusOr<std::unique_ptr<Child>> StartDeviceProcess(const ChosenDevice& chosen);
-Status RunDeviceProcess();
+// Starts a child that works on one device, which it learns with ReceiveDevice.
+StatusOr<std::unique_ptr<Child>> StartOn(const ChosenDevice& chosen, const char* command,
+                                         std::vector<std::string> flags = {});
+StatusOr<ChosenDevice> ReceiveDevice();
+
+// Takes v1::CoordinatorMessage and gives v1::WorkerMessage, one a packet.
+Status RunDeviceProcess(const Hardware& hardware);
 
 }  // namespace adit

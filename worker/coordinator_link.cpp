@@ -6,27 +6,35 @@
 #include <utility>
 
 #include "adit/v1/farm.grpc.pb.h"
-#include "common/random.h"
 #include "proto/channel.h"
-#include "proto/completions.h"
+#include "worker/host/itinerary.h"
 
 namespace adit {
 namespace {
 
-class Link final : public CoordinatorLink {
+constexpr Seconds kProbePeriod = 1s;
+constexpr Seconds kLostAfter = 10s;
+
+class GrpcLink final : public CoordinatorLink {
  public:
-  Link(EventLoop& loop, std::vector<Address> coordinators, Outbox& outbox, OnMessage on_message)
+  GrpcLink(EventLoop& loop, Completions& completions, const LinkSettings& settings, Outbox& outbox, Handlers handlers)
       : loop_(loop),
-        coordinators_(std::move(coordinators)),
-        problems_(coordinators_.size()),
+        completions_(completions),
+        credentials_(settings.credentials),
         outbox_(outbox),
-        on_message_(std::move(on_message)),
-        completions_(loop, std::make_unique<grpc::CompletionQueue>()) {
+        handlers_(std::move(handlers)),
+        itinerary_(settings.coordinators.size(), SystemRandom) {
+    for (const Address& address : settings.coordinators) peers_.push_back({address});
+    if (peers_.size() > 1) probes_ = loop_.Every(kProbePeriod, [this] { LookAround(); });
+    AwaitLink();
     Connect();
   }
 
-  ~Link() override {
+  ~GrpcLink() override {
     if (stream_) stream_->context.TryCancel();
+    for (const Peer& peer : peers_) {
+      if (peer.probe) peer.probe->context.TryCancel();
+    }
   }
 
   bool is_connected() const override { return stream_ && stream_->heard; }
@@ -36,10 +44,11 @@ class Link final : public CoordinatorLink {
     const std::optional<v1::WorkerMessage> message = outbox_.Take();
     if (!message) return;
     stream_->writable = false;
-    stream_->pipe->Write(*message, completions_.Tag([this, stream = stream_](bool ok) {
-      stream->writable = ok;  // a broken stream takes no more, and its read will say so
+    stream_->pipe->Write(*message, completions_.Tag([this, stream = stream_, last = message->leaving()](bool ok) {
+      stream->writable = ok && !last;  // a broken stream takes no more, and its read will say so
       Flush();
     }));
+    stream_->left = message->leaving();
   }
 
  private:
@@ -49,13 +58,36 @@ class Link final : public CoordinatorLink {
     std::unique_ptr<grpc::ClientAsyncReaderWriter<v1::WorkerMessage, v1::CoordinatorMessage>> pipe;
     v1::CoordinatorMessage incoming;
     grpc::Status ending;
+    Instant began_at = Now();
     bool writable = false;
     bool heard = false;
+    bool left = false;
   };
+
+  struct Probe {
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::ClientAsyncResponseReader<v1::ProbeReply>> call;
+    v1::ProbeReply reply;
+    grpc::Status status;
+  };
+
+  struct Peer {
+    Address address;
+    std::string problem;                   // each is logged once
+    std::unique_ptr<v1::Farm::Stub> stub;  // kept from probe to probe, and for the stream that may follow
+    std::shared_ptr<Probe> probe;
+  };
+
+  Peer& current() { return peers_[itinerary_.current()]; }
+  std::unique_ptr<v1::Farm::Stub>& StubOf(Peer& peer) {
+    if (!peer.stub) peer.stub = v1::Farm::NewStub(OpenChannel(peer.address, credentials_.get()));
+    return peer.stub;
+  }
 
   void Connect() {
     stream_ = std::make_shared<Stream>();
-    stream_->stub = v1::Farm::NewStub(OpenChannel(coordinators_[current_]));
+    stream_->stub = std::move(StubOf(current()));
+    for (Peer& peer : peers_) peer.stub.reset();
     stream_->pipe = stream_->stub->PrepareAsyncMine(&stream_->context, completions_.queue());
     stream_->pipe->StartCall(completions_.Tag([this, stream = stream_](bool ok) {
       if (!ok) return End();
@@ -69,50 +101,82 @@ class Link final : public CoordinatorLink {
   void Read() {
     stream_->pipe->Read(&stream_->incoming, completions_.Tag([this, stream = stream_](bool ok) {
       if (!ok) return End();
-      on_message_(stream->incoming);
-      if (!std::exchange(stream->heard, true)) {
-        spdlog::info("connected to the coordinator at {}", coordinators_[current_].ToString());
-        problems_[current_].clear();
-        backoff_.Reset();
-      }
+      handlers_.on_message(stream->incoming);
+      itinerary_.OnMessage(stream->incoming, Now());
+      if (!std::exchange(stream->heard, true)) OnLinked();
       Read();
     }));
   }
 
+  void OnLinked() {
+    spdlog::info("connected to the coordinator at {}", current().address.ToString());
+    current().problem.clear();
+    alarm_ = nullptr;
+    if (std::exchange(lost_, false)) handlers_.on_event(MakeEvent("coordinator_back", "", outbox_.hello().name()));
+  }
+
+  void AwaitLink() {
+    alarm_ = loop_.After(kLostAfter, [this] {
+      lost_ = true;
+      handlers_.on_event(MakeEvent("coordinator_lost", peers_.front().problem, outbox_.hello().name()));
+    });
+  }
+
   void End() {
     const std::shared_ptr<Stream> stream = std::exchange(stream_, nullptr);
+    if (stream->heard) AwaitLink();
     stream->pipe->Finish(&stream->ending, completions_.Tag([this, stream](bool /*ok*/) {
-      Retry(stream->ending.ok() ? "it closed the stream" : CauseOf(stream->ending));
+      const grpc::Status& ending = stream->ending;
+      const std::string problem = ending.ok() ? "it closed the stream" : CauseOf(ending, credentials_.get());
+      if (!stream->left && std::exchange(current().problem, problem) != problem) {
+        spdlog::warn("no link to the coordinator at {}, which will be tried again: {}", current().address.ToString(),
+                     problem);
+      }
+      retry_ = loop_.After(itinerary_.OnEnd(stream->began_at, Now()), [this] { Connect(); });
     }));
   }
 
-  void Retry(const std::string& problem) {
-    if (std::exchange(problems_[current_], problem) != problem) {
-      spdlog::warn("no link to the coordinator at {}, which will be tried again: {}",
-                   coordinators_[current_].ToString(), problem);
+  void LookAround() {
+    for (const std::size_t index : itinerary_.WorthProbing(Now())) {
+      if (!peers_[index].probe) Ask(index);
     }
-    current_ = (current_ + 1) % coordinators_.size();
-    const double jitter = 0.5 + static_cast<double>(SystemRandom()) * 0x1p-64;  // lest a whole farm knock at once
-    retry_ = loop_.After(jitter * backoff_.Next(), [this] { Connect(); });
+  }
+
+  void Ask(std::size_t index) {
+    Peer& peer = peers_[index];
+    const std::shared_ptr<Probe> probe = peer.probe = std::make_shared<Probe>();
+    probe->context.set_deadline(std::chrono::system_clock::now() + 30s);
+    probe->call = StubOf(peer)->AsyncProbe(&probe->context, {}, completions_.queue());
+    probe->call->Finish(&probe->reply, &probe->status, completions_.Tag([this, &peer, probe, index](bool /*ok*/) {
+      peer.probe.reset();
+      if (!probe->status.ok()) return peer.stub.reset();
+      if (!itinerary_.OnProbed(index, Seconds(probe->reply.seconds_with_work()), Now())) return;
+      spdlog::info("moving to the coordinator at {}, which has work", peer.address.ToString());
+      outbox_.SayGoodbye();
+      Flush();
+    }));
   }
 
   EventLoop& loop_;
-  const std::vector<Address> coordinators_;
-  std::vector<std::string> problems_;  // each is logged once
-  std::size_t current_ = 0;
+  Completions& completions_;
+  const std::shared_ptr<Credentials> credentials_;
   Outbox& outbox_;
-  const OnMessage on_message_;
-  Completions completions_;
+  const Handlers handlers_;
+  Itinerary itinerary_;
+  std::vector<Peer> peers_;
   std::shared_ptr<Stream> stream_;
-  Backoff backoff_{250ms, 1s};
+  bool lost_ = false;
   Subscription retry_;
+  Subscription probes_;
+  Subscription alarm_;
 };
 
 }  // namespace
 
-std::unique_ptr<CoordinatorLink> CoordinatorLink::Start(EventLoop& loop, std::vector<Address> coordinators,
-                                                        Outbox& outbox, OnMessage on_message) {
-  return std::make_unique<Link>(loop, std::move(coordinators), outbox, std::move(on_message));
+std::unique_ptr<CoordinatorLink> CoordinatorLink::Start(EventLoop& loop, Completions& completions,
+                                                        const LinkSettings& settings, Outbox& outbox,
+                                                        Handlers handlers) {
+  return std::make_unique<GrpcLink>(loop, completions, settings, outbox, std::move(handlers));
 }
 
 }  // namespace adit

@@ -4,25 +4,34 @@
 #include <memory>
 #include <vector>
 
-#include "adit/v1/farm.pb.h"
 #include "common/address.h"
-#include "io/event_loop.h"
-#include "worker/outbox.h"
+#include "proto/completions.h"
+#include "proto/credentials.h"
+#include "proto/events.h"
+#include "worker/host/outbox.h"
 
 namespace adit {
 
-// Keeps a stream open to one of the coordinators, trying each in turn for as long as it takes. Destroy it only once
-// the loop has ended.
+struct LinkSettings {
+  std::vector<Address> coordinators;         // best first
+  std::shared_ptr<Credentials> credentials;  // null for plain text
+};
+
+// Keeps a stream open to the best coordinator that has work, trying for as long as it takes. Destroy it only once the
+// loop has ended, and before the completions.
 class CoordinatorLink {
  public:
-  using OnMessage = std::function<void(const v1::CoordinatorMessage& message)>;
+  struct Handlers {
+    std::function<void(const v1::CoordinatorMessage& message)> on_message;
+    OnEvent on_event;
+  };
 
-  static std::unique_ptr<CoordinatorLink> Start(EventLoop& loop, std::vector<Address> coordinators, Outbox& outbox,
-                                                OnMessage on_message);
+  static std::unique_ptr<CoordinatorLink> Start(EventLoop& loop, Completions& completions, const LinkSettings& settings,
+                                                Outbox& outbox, Handlers handlers);
   virtual ~CoordinatorLink() = default;
 
   virtual bool is_connected() const = 0;
-  virtual void Flush() = 0;  // the outbox has news
+  virtual void Flush() = 0;  // the outbox may have something due
 };
 
 }  // namespace adit

@@ -5,8 +5,8 @@
 #include "common/random.h"
 #include "common/text.h"
 #include "common/version.h"
-#include "io/exposition.h"
 #include "io/probes.h"
+#include "proto/device_metrics.h"
 #include "proto/messages.h"
 
 namespace adit {
@@ -16,6 +16,7 @@ v1::Hello Introduce(const WorkerSettings& settings) {
   v1::Hello hello;
   hello.set_protocol(kProtocolVersion);
   hello.set_name(Printable(settings.name, kMaxNameBytes));
+  hello.set_node(Printable(settings.node, kMaxNameBytes));
   hello.set_instance(SystemRandom());
   hello.set_version(std::string(kVersion));
   for (const auto& [device, intensity] : settings.devices) {
@@ -32,60 +33,96 @@ v1::Hello Introduce(const WorkerSettings& settings) {
 }  // namespace
 
 StatusOr<std::unique_ptr<Supervisor>> Supervisor::Start(EventLoop& loop, const WorkerSettings& settings) {
-  auto owned = std::make_unique<Supervisor>(Introduce(settings));
+  auto owned = std::make_unique<Supervisor>(loop, settings);
   Supervisor* const self = owned.get();
   if (settings.http) {
     const Probes probes = {.not_ready = [self] { return self->NotReady(); },
-                           .metrics = [self] { return [text = self->Metrics()] { return text; }; }};
+                           .metrics =
+                               [self, &loop] {
+                                 std::string text;
+                                 loop.Ask([&] { text = self->Metrics(); });
+                                 return text;
+                               }};
     ADIT_ASSIGN(self->http_, HttpServer::Start(*settings.http, "--http", ProbeRoutes(loop, probes)));
   }
-  for (std::uint32_t index = 0; const ChosenDevice& device : settings.devices) {
-    self->devices_.emplace_back(loop, device, std::bind_front(&Supervisor::FromDevice, self, index++));
-  }
-  self->link_ = CoordinatorLink::Start(loop, settings.coordinators, self->outbox_,
-                                       std::bind_front(&Supervisor::FromCoordinator, self));
+  const CoordinatorLink::Handlers handlers = {.on_message =
+                                                  [self](const v1::CoordinatorMessage& message) {
+                                                    self->host_.OnCoordinatorMessage(message, Now());
+                                                    self->FollowUp();
+                                                  },
+                                              .on_event = std::bind_front(&Supervisor::Announce, self)};
+  self->link_ = CoordinatorLink::Start(loop, self->completions_, settings.link, self->host_.outbox(), handlers);
+  self->ticks_ = loop.Every(Host::kTick, [self] { self->Tick(); });
   return owned;
 }
 
-Supervisor::~Supervisor() { std::ranges::for_each(devices_, &DeviceKeeper::Kill); }
-
-void Supervisor::FromCoordinator(const v1::CoordinatorMessage& message) {
-  for (std::uint32_t index = 0; DeviceKeeper & device : devices_) {
-    v1::CoordinatorMessage its;
-    if (message.has_job()) *its.mutable_job() = message.job();
-    if (message.has_idle()) its.mutable_idle();
-    for (const v1::Lease& lease : message.leases()) {
-      if (lease.device() == index) *its.add_leases() = lease;
-    }
-    if (ChangesJob(its) || its.leases_size() > 0) device.Send(its);
-    ++index;
+Supervisor::Supervisor(EventLoop& loop, const WorkerSettings& settings)
+    : on_event_(settings.on_event), host_(*this, Introduce(settings), settings.care), completions_(loop) {
+  for (std::uint32_t index = 0; const ChosenDevice& chosen : settings.devices) {
+    DeviceKeeper& keeper = host_.device(index++);
+    const auto on_message = [this, &keeper](v1::WorkerMessage message) {
+      keeper.OnProcessMessage(std::move(message), Now());
+      FollowUp();
+    };
+    const auto on_end = [this, &keeper](const std::string& fault) {
+      keeper.OnProcessEnd(fault, Now());
+      FollowUp();
+    };
+    processes_.emplace_back(loop, chosen, DeviceProcess::Handlers{on_message, on_end});
+    sensors_.emplace_back(std::bind_front(settings.hardware.sensors, chosen.device), kSensorPeriod);
   }
-  outbox_.Acknowledge(message.acknowledged());
-  ListenWhileThereIsRoom();
 }
 
-void Supervisor::FromDevice(std::uint32_t device, v1::WorkerMessage message) {
-  outbox_.Add(device, std::move(message));
+Drain Supervisor::Draining() {
+  return {.begin =
+              [this] {
+                host_.Leave(Now());
+                FollowUp();
+              },
+          .is_done = [this] { return !link_->is_connected(); },
+          .patience = 1s};
+}
+
+void Supervisor::Announce(const v1::Event& event) {
+  v1::Event dated = event;
+  dated.set_time(UnixTime());
+  on_event_(dated);
+}
+
+void Supervisor::Tick() {
+  const Instant now = Now();
+  for (std::uint32_t index = 0; const SensorWatch& watch : sensors_) {
+    host_.device(index++).OnReadings(watch.Latest(), now);
+  }
+  host_.Tick(now);
+  FollowUp();
+}
+
+void Supervisor::FollowUp() {
   link_->Flush();
-  ListenWhileThereIsRoom();
-}
-
-void Supervisor::ListenWhileThereIsRoom() {
-  for (DeviceKeeper& device : devices_) device.Listen(outbox_.has_room());
+  for (DeviceProcess& process : processes_) process.Listen(host_.outbox().has_room());
 }
 
 std::string Supervisor::NotReady() const {
   if (!link_->is_connected()) return "no coordinator answers";
-  const bool hashing = std::ranges::count(outbox_.reports(), v1::Report::HASHING, &v1::Report::activity) > 0;
-  return hashing ? "" : "no device is hashing";
+  const auto is_broken = [](const v1::Report& report) {
+    return report.activity() == v1::Report::FAULTED || report.activity() == v1::Report::MISSING;
+  };
+  return std::ranges::all_of(host_.outbox().reports(), is_broken) ? "no device works" : "";
 }
 
 std::string Supervisor::Metrics() const {
   Exposition metrics;
-  for (const v1::Report& report : outbox_.reports()) {
-    const v1::DeviceInfo& device = outbox_.hello().devices(static_cast<int>(report.device()));
-    metrics.Add(kHashesMetric, {{"worker", outbox_.hello().name()}, {"device", device.id()}},
-                static_cast<double>(report.hashes()));
+  const v1::Hello& hello = host_.outbox().hello();
+  for (const v1::Report& report : host_.outbox().reports()) {
+    const v1::DeviceInfo& info = hello.devices(static_cast<int>(report.device()));
+    v1::DeviceStatus device;
+    Describe(info, device);
+    device.set_hashes(static_cast<double>(report.hashes()));
+    device.set_proven_hashes(static_cast<double>(report.proven_hashes()));
+    device.set_wrong_hits(static_cast<double>(report.wrong_hits()));
+    *device.mutable_sensors() = report.sensors();
+    AddDeviceMetrics(hello.name(), hello.node(), device, metrics);
   }
   return metrics.Text();
 }

@@ -6,43 +6,57 @@
 #include <string>
 #include <vector>
 
-#include "common/address.h"
-#include "io/event_loop.h"
 #include "io/http_server.h"
+#include "kernels/runtime/sensors/watch.h"
+#include "proto/completions.h"
 #include "worker/coordinator_link.h"
-#include "worker/device_keeper.h"
-#include "worker/outbox.h"
+#include "worker/device_process.h"
+#include "worker/hardware.h"
+#include "worker/host/host.h"
 
 namespace adit {
 
 struct WorkerSettings {
   std::string name;
-  std::vector<Address> coordinators;  // best first
+  std::string node;
+  LinkSettings link;
   std::optional<Address> http;
   std::vector<ChosenDevice> devices;
+  CareSettings care;
+  Hardware hardware;
+  OnEvent on_event = [](const v1::Event& /*event*/) {};
 };
 
-// A worker's main process: jobs and leases go down to the devices, hits and reports go up. It loads no GPU driver.
-// Destroy it only once the loop has ended.
-class Supervisor {
+// A worker's main process: wires its core, Host, to the devices, their sensors and the coordinator. It calls neither
+// CUDA nor OpenCL. Destroy it only once the loop has ended.
+class Supervisor final : HostEffects {
  public:
+  static constexpr Seconds kSensorPeriod = 2s;
+
   static StatusOr<std::unique_ptr<Supervisor>> Start(EventLoop& loop, const WorkerSettings& settings);
-  explicit Supervisor(v1::Hello hello) : outbox_(std::move(hello)) {}
-  ~Supervisor();
-  Supervisor(const Supervisor&) = delete;
-  Supervisor& operator=(const Supervisor&) = delete;
+  Supervisor(EventLoop& loop, const WorkerSettings& settings);
+
+  Drain Draining();  // stops the devices, and hands in the last shares
 
  private:
-  void FromCoordinator(const v1::CoordinatorMessage& message);
-  void FromDevice(std::uint32_t device, v1::WorkerMessage message);
-  void ListenWhileThereIsRoom();
+  void StartProcess(std::uint32_t device) override { processes_[device].Start(); }
+  void EndProcess(std::uint32_t device) override { processes_[device].End(); }
+  void Tell(std::uint32_t device, const v1::CoordinatorMessage& message) override { processes_[device].Send(message); }
+  void Announce(const v1::Event& event) override;
+
+  void Tick();
+  void FollowUp();
   std::string NotReady() const;
   std::string Metrics() const;
 
-  Outbox outbox_;
-  std::deque<DeviceKeeper> devices_;
+  const OnEvent on_event_;
+  Host host_;
+  std::deque<DeviceProcess> processes_;
+  std::deque<SensorWatch> sensors_;
+  Completions completions_;
   std::unique_ptr<CoordinatorLink> link_;
   std::unique_ptr<HttpServer> http_;
+  Subscription ticks_;
 };
 
 }  // namespace adit

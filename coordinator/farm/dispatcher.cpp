@@ -14,7 +14,7 @@ constexpr double kMostRate = 1e12;
 
 }  // namespace
 
-void Dispatcher::Begin(Job job) {
+void Dispatcher::Begin(Job job, std::size_t workers) {
   if (job.voids_earlier) Void(job.session);
   if (live_.size() == kMaxLiveJobs) live_.erase(live_.begin());
   allocator_.Enter(job.space, job.positions());
@@ -22,10 +22,17 @@ void Dispatcher::Begin(Job job) {
   const Bytes encoded = job.work->Encode();
   v1::Job& message = *announcement_.mutable_job();
   message.set_run(run_);
+  message.set_farm_size(workers);
   message.set_id(job.id = ++newest_id_);
   message.set_algorithm(std::string(job.work->algorithm().name));
   message.set_encoded_template(encoded.data(), encoded.size());
   live_[newest_id_] = std::make_shared<Job>(std::move(job));
+  if (closed_) announcement_ = Idle();
+}
+
+void Dispatcher::Close() {
+  closed_ = true;
+  announcement_ = Idle();
 }
 
 void Dispatcher::Void(SessionId session) {
@@ -33,12 +40,12 @@ void Dispatcher::Void(SessionId session) {
   if (current() == nullptr) announcement_ = Idle();
 }
 
-const Job* Dispatcher::current() const { return IsLive(newest_id_) ? live_.at(newest_id_).get() : nullptr; }
+const Job* Dispatcher::current() const { return !closed_ && IsLive(newest_id_) ? live_.at(newest_id_).get() : nullptr; }
 
 void Dispatcher::Weigh(DeviceRecord& device, bool available) {
-  const bool able =
-      available && announcement_.has_job() && device.report.algorithm() == announcement_.job().algorithm();
-  const auto tuned = static_cast<double>(device.report.tuned_hashes_per_second());
+  const bool able = available && device.report && announcement_.has_job() &&
+                    device.report->algorithm() == announcement_.job().algorithm();
+  const auto tuned = able ? static_cast<double>(device.report->tuned_hashes_per_second()) : 0;
   const double rate = std::clamp(std::max(tuned, device.meter.claimed_per_second()), kLeastRate, kMostRate);
   capacity_ -= device.capacity;
   able_devices_ -= device.capacity > 0 ? 1 : 0;
@@ -48,10 +55,11 @@ void Dispatcher::Weigh(DeviceRecord& device, bool available) {
 }
 
 void Dispatcher::TopUp(WorkerRecord& worker, v1::CoordinatorMessage& message) {
-  const int hardening = Hardening();
+  std::optional<int> hardening;
   for (std::uint32_t index = 0; DeviceRecord & device : worker.devices) {
     while (device.capacity > 0 && !device.out_of_space && device.leases.held() < kLeasesHeld) {
-      Grant(device, index, hardening, message);
+      if (!hardening) hardening = Hardening();
+      Grant(device, index, *hardening, message);
     }
     ++index;
   }
@@ -63,7 +71,8 @@ int Dispatcher::Hardening() const {
   const double share_rate = capacity_ / ExpectedHashes(job->target);
   int halvings = 0;
   // Past the block's target, blocks would be thrown away.
-  while (std::ldexp(max_share_rate_, halvings) < share_rate && job->target >> (halvings + 1) >= job->block_target) {
+  while (std::ldexp(settings_.max_share_rate, halvings) < share_rate &&
+         (job->target >> (halvings + 1)) >= job->block_target) {
     ++halvings;
   }
   return halvings;
@@ -75,7 +84,17 @@ std::string Dispatcher::HardeningWarning() const {
   return fmt::format(
       "the pool's difficulty would give over {:g} shares a second, so the farm mines at {:g} times that difficulty; a "
       "pool that credits only its own pays for 1 hash in {:g}: ask it for more difficulty, or raise --max-share-rate",
-      max_share_rate_, factor, factor);
+      settings_.max_share_rate, factor, factor);
+}
+
+// By the rate that it really claims, since a card that is held down would give too few proofs at its tuned rate.
+Judge::Bits Dispatcher::BitsFor(const DeviceRecord& device) const {
+  const double claimed = device.meter.claimed_per_second();
+  const double rate = claimed > 0 ? std::clamp(claimed, kLeastRate, kMostRate) : device.capacity;
+  const double most_proofs = 2 * kLeastProofRate * static_cast<double>(able_devices_);
+  const double halvings = std::clamp(std::ceil(std::log2(most_proofs / settings_.audit_rate)), 0.0, 24.0);
+  const auto proof = static_cast<std::uint32_t>(std::ilogb(rate / kLeastProofRate));
+  return {proof, proof + static_cast<std::uint32_t>(halvings)};
 }
 
 void Dispatcher::Grant(DeviceRecord& device, std::uint32_t index, int hardening, v1::CoordinatorMessage& message) {
@@ -85,7 +104,9 @@ void Dispatcher::Grant(DeviceRecord& device, std::uint32_t index, int hardening,
   device.out_of_space = range.empty();
   if (range.empty()) return;
   const std::shared_ptr<const Job>& job = live_.at(newest_id_);
-  device.leases.Add({++last_lease_id_, job, range, hardening});
+  const Judge::Bits bits = BitsFor(device);
+  device.leases.Add({++last_lease_id_, job, range, hardening, bits});
+  device.proof_bits = bits.proof;
 
   const auto target = (job->target >> hardening).ToBigEndian();
   v1::Lease& lease = *message.add_leases();
@@ -94,6 +115,8 @@ void Dispatcher::Grant(DeviceRecord& device, std::uint32_t index, int hardening,
   *lease.mutable_start() = ToMessage(range.start);
   *lease.mutable_end() = ToMessage(range.end);
   lease.set_target(target.data(), target.size());
+  lease.set_proof_bits(bits.proof);
+  lease.set_audit_bits(bits.audit);
 }
 
 v1::CoordinatorMessage Dispatcher::Idle() {

@@ -8,6 +8,7 @@
 #include "adit/v1/farm.pb.h"
 #include "coordinator/farm/allocator.h"
 #include "coordinator/farm/roster.h"
+#include "coordinator/farm/settings.h"
 #include "coordinator/job.h"
 
 namespace adit {
@@ -20,10 +21,11 @@ class Dispatcher {
   static constexpr Seconds kLeaseTime = 5s;
   static constexpr Seconds kShortestLease = 100ms;
 
-  Dispatcher(std::uint64_t run, double max_share_rate) : run_(run), max_share_rate_(max_share_rate) {}
+  Dispatcher(std::uint64_t run, const FarmSettings& settings) : run_(run), settings_(settings) {}
 
-  void Begin(Job job);
+  void Begin(Job job, std::size_t workers);
   void Void(SessionId session);
+  void Close();  // from now on no job is current, though they are still live
 
   std::uint64_t run() const { return run_; }
   std::uint64_t newest_id() const { return newest_id_; }
@@ -46,10 +48,12 @@ class Dispatcher {
 
   // How often the current job's target is halved, so that the farm's shares do not flood the pool.
   int Hardening() const;
+  Judge::Bits BitsFor(const DeviceRecord& device) const;
   void Grant(DeviceRecord& device, std::uint32_t index, int hardening, v1::CoordinatorMessage& message);
 
   const std::uint64_t run_;
-  const double max_share_rate_;
+  const FarmSettings settings_;
+  bool closed_ = false;
   std::map<std::uint64_t, std::shared_ptr<const Job>> live_;
   std::uint64_t newest_id_ = 0;
   v1::CoordinatorMessage announcement_ = Idle();

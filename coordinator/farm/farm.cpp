@@ -2,20 +2,28 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <ranges>
 
-#include "common/text.h"
 #include "proto/messages.h"
 
 namespace adit {
 
-Farm::Farm(Effects& effects, std::uint64_t run, double max_share_rate)
-    : effects_(effects), dispatcher_(run, max_share_rate) {}
+Farm::Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings)
+    : effects_(effects),
+      settings_(settings),
+      dispatcher_(run, settings),
+      roster_(std::bind_front(&Farm::Account, this)) {}
 
 // Jobs go down.
 
 void Farm::OnJob(Job job, Instant now) {
-  dispatcher_.Begin(std::move(job));
+  constexpr std::size_t kSourcesKept = 64;
+  if (Source source{job.pool, std::string(job.work->algorithm().name)}; source != sources_.rbegin()->second) {
+    sources_.emplace(sources_.rbegin()->first + 1, std::move(source));
+    if (sources_.size() > kSourcesKept) sources_.erase(sources_.begin());
+  }
+  dispatcher_.Begin(std::move(job), streams_.size());
   job_came_at_ = now;
   Announce(now);
 }
@@ -26,44 +34,60 @@ void Farm::OnJobsVoid(SessionId session, Instant now) {
   if (had_job && !has_job()) Announce(now);
 }
 
+void Farm::Drain(Instant now) {
+  dispatcher_.Close();
+  Announce(now);
+}
+
+bool Farm::IsDrained() const {
+  const auto is_busy = [](const WorkerRecord& worker) {
+    return worker.stream && std::ranges::count(worker.devices, v1::Report::HASHING, &DeviceRecord::activity) > 0;
+  };
+  return hits_in_check_ == 0 && std::ranges::none_of(roster_.by_name() | std::views::values, is_busy);
+}
+
 void Farm::Announce(Instant now) {
   // All are weighed before any is served, since the farm's whole capacity decides the target and the lease sizes.
   for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
     for (DeviceRecord& device : worker.devices) {
-      device.switching = has_job() && worker.stream && device.report.activity() == v1::Report::HASHING;
+      device.switching = has_job() && worker.stream && device.activity() == v1::Report::HASHING;
       dispatcher_.Weigh(device, CanHash(StateOf(worker, device, now)));
     }
   }
   for (WorkerRecord& worker : roster_.by_name() | std::views::values) Update(worker, true, now);
 }
 
-// Brings a worker's leases and its devices' states into line with all that is known.
+// Brings a worker's orders, its leases and its devices' states into line with all that is known.
 void Farm::Update(WorkerRecord& worker, bool announce, Instant now) {
+  worker.updated_at = now;
   for (DeviceRecord& device : worker.devices) {
     if (announce) {
       device.leases.DropHeld();
       device.out_of_space = false;
     }
-    dispatcher_.Weigh(device, CanHash(StateOf(worker, device, now)));
+    const v1::Order::Hold hold = HoldFor(worker, device, now);
+    worker.orders_are_due |= std::exchange(device.hold, hold) != hold;
+    dispatcher_.Weigh(device, hold == v1::Order::NONE && !worker.leaving && CanHash(StateOf(worker, device, now)));
   }
-  v1::CoordinatorMessage message;
-  if (announce) message = dispatcher_.announcement();
-  dispatcher_.TopUp(worker, message);
-  if (worker.stream && (announce || message.leases_size() > 0)) effects_.Send(*worker.stream, message);
-  for (DeviceRecord& device : worker.devices) device.ledger.Enter(StateOf(worker, device, now), now);
-}
-
-DeviceState Farm::StateOf(const WorkerRecord& worker, const DeviceRecord& device, Instant now) const {
-  const v1::Report& report = device.report;
-  if (!worker.stream) return DeviceState::kOffline;
-  if (report.activity() == v1::Report::PREPARING) return DeviceState::kPreparing;
-  if (report.activity() == v1::Report::FAULTED) return DeviceState::kFaulted;
-  if (now - device.reported_at > kSilenceTime) return DeviceState::kSilent;
-  if (report.activity() != v1::Report::HASHING) {
-    return device.out_of_space ? DeviceState::kNoSpace : DeviceState::kNoJob;
+  if (worker.stream) {
+    v1::CoordinatorMessage message;
+    if (announce) message = dispatcher_.announcement();
+    dispatcher_.TopUp(worker, message);
+    for (const DeviceRecord& device :
+         worker.devices | std::views::take(worker.orders_are_due ? kMaxDevicesPerWorker : 0)) {
+      v1::Order& order = *message.add_orders();
+      order.set_hold(device.hold);
+      *order.mutable_decision() = device.decision;
+    }
+    if (std::exchange(worker.orders_are_due, false) || announce || message.leases_size() > 0) {
+      if (worker.hits_in_check == 0) message.set_acknowledged(worker.hits_acknowledged = worker.hits_received);
+      effects_.Send(*worker.stream, std::move(message));
+    }
   }
-  const bool live = report.run() == dispatcher_.run() && dispatcher_.IsLive(report.job());
-  return live ? DeviceState::kHashing : DeviceState::kStale;
+  for (DeviceRecord& device : worker.devices) {
+    device.ledger.Enter(StateOf(worker, device, now), now);
+    if (!announce) RaiseAlarm(worker, device, now);
+  }
 }
 
 // Workers come and go.
@@ -77,47 +101,32 @@ void Farm::OnMessage(StreamId stream, const v1::WorkerMessage& message, Instant 
 
 Status Farm::Read(StreamId id, const v1::WorkerMessage& message, Instant now) {
   if (message.has_hello() == (streams_.at(id).worker != nullptr)) return Invalid("a stream must start with one hello");
+  if (message.reports_size() > kMaxDevicesPerWorker) return Invalid("a message may have one report for each device");
   if (message.has_hello()) ADIT_TRY(Join(id, message.hello(), now));
   WorkerRecord& worker = *streams_.at(id).worker;
-  for (const v1::Hit& hit : message.hits()) ADIT_TRY(TakeHit(worker, hit));
+  for (const v1::Hit& hit : message.hits()) ADIT_TRY(TakeHit(worker, hit, now));
   for (const v1::Report& report : message.reports()) ADIT_TRY(TakeReport(worker, report, now));
+  worker.leaving |= message.leaving();
   Update(worker, message.has_hello(), now);
-  if (message.hits_size() > 0) Acknowledge(worker);
+  Acknowledge(worker, now);
   return OkStatus();
 }
 
 Status Farm::Join(StreamId id, const v1::Hello& hello, Instant now) {
+  const bool is_new = roster_.Find(hello.instance()) == nullptr;
   ADIT_ASSIGN(WorkerRecord* const worker, roster_.Admit(hello, now));
+  if (now < worker->barred_until) return absl::PermissionDeniedError("it was cut off for false hits, for a minute");
   if (worker->stream) Drop(*worker->stream, Failure("it has connected again"), now);
   Stream& stream = streams_.at(id);
   stream.worker = worker;
   worker->stream = id;
   worker->address = stream.address;
+  worker->leaving = worker->lost = false;
+  worker->orders_are_due = true;
+  if (is_new) worker->accounted_pool = sources_.rbegin()->first;
+  Welcome(*worker, hello);
   spdlog::info("worker {} joined from {} with {} device(s)", worker->name, worker->address, worker->devices.size());
-  return OkStatus();
-}
-
-Status Farm::TakeReport(WorkerRecord& worker, const v1::Report& report, Instant now) {
-  if (report.device() >= worker.devices.size()) return Invalid("a report names a device that the hello did not");
-  DeviceRecord& device = worker.devices[report.device()];
-  v1::Report kept = report;
-  kept.DiscardUnknownFields();
-  kept.set_fault(Printable(report.fault()));
-  kept.set_algorithm(Printable(report.algorithm(), 64));
-  kept.set_kernel(Printable(report.kernel(), 64));
-  if (!kept.fault().empty() && kept.fault() != device.report.fault()) {
-    spdlog::warn("{} of worker {} has failed: {}", device.info.id(), worker.name, kept.fault());
-  }
-  device.report = kept;  // a copy, whose strings hold no more memory than they need
-  device.reported_at = now;
-  device.meter.Read(report.hashes(), report.microseconds());
-
-  const bool ours = report.run() == dispatcher_.run();
-  const bool hashing = report.activity() == v1::Report::HASHING;
-  const bool on_newest = ours && hashing && report.job() == dispatcher_.newest_id();
-  if (ours) device.leases.CloseBefore(report.oldest_lease());
-  if (device.switching && on_newest) job_switches_.Add(now - job_came_at_);
-  device.switching &= hashing && !on_newest;
+  if (is_new && worker->is_namesake) spdlog::warn("{}", NamesakeWarning(worker->name));
   return OkStatus();
 }
 
@@ -125,26 +134,49 @@ void Farm::OnClose(StreamId stream, Instant now) {
   const auto closed = streams_.extract(stream);
   if (closed.empty() || closed.mapped().worker == nullptr) return;
   WorkerRecord& worker = *closed.mapped().worker;
-  spdlog::info("worker {} left", worker.name);
+  spdlog::info("worker {} {}", worker.name, worker.leaving ? "left" : "lost its link");
   worker.stream.reset();
   worker.left_at = now;
   Update(worker, false, now);
 }
 
 void Farm::Drop(StreamId stream, const Status& why, Instant now) {
-  spdlog::warn("dropping the worker at {}: {}", streams_.at(stream).address, Reason(why));
+  const bool said_before = absl::IsPermissionDenied(why);
+  if (!why.ok() && !said_before)
+    spdlog::warn("dropping the worker at {}: {}", streams_.at(stream).address, Reason(why));
   effects_.Disconnect(stream, why);
   OnClose(stream, now);
 }
 
 void Farm::Tick(Instant now) {
+  unix_time_ = effects_.UnixTime();
+  while (!turns_.empty() && turns_.begin()->first <= now) {
+    if (WorkerRecord* worker = roster_.Find(turns_.extract(turns_.begin()).mapped())) Update(*worker, false, now);
+  }
+  if (now - swept_at_ >= 1s) Sweep(now);
+}
+
+void Farm::Sweep(Instant now) {
+  constexpr double kForgiven = 0.01;
+  swept_at_ = now;
   std::vector<StreamId> mute;
   for (const auto& [id, stream] : streams_) {
     if (stream.worker == nullptr && now - stream.opened_at > kHelloTime) mute.push_back(id);
   }
   for (const StreamId id : mute) Drop(id, Failure("it sent no hello"), now);
   roster_.ForgetLongGone(now);
-  for (WorkerRecord& worker : roster_.by_name() | std::views::values) Update(worker, false, now);
+  std::erase_if(conducts_, [now](const auto& entry) { return entry.second.IsForgotten(now); });
+
+  for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
+    if (now - worker.updated_at >= 1s) Update(worker, false, now);
+    worker.false_hits = std::max(worker.false_hits - kForgiven * kMaxFalseHits, 0.0);
+    worker.hits_without_lease = std::max(worker.hits_without_lease - kForgiven * kMaxHitsWithoutLease, 0.0);
+    const bool other_pool = worker.accounted_pool != sources_.rbegin()->first;
+    if (other_pool || now - worker.accounted_at >= kAccountingPeriod) Account(worker, now);
+    if (!worker.stream && !worker.leaving && now - worker.left_at > kLostTime && !std::exchange(worker.lost, true)) {
+      effects_.OnEvent(MakeEvent("worker_lost", "it went without a word, and has not come back", worker.name));
+    }
+  }
   if (const std::string warning = dispatcher_.HardeningWarning(); !warning.empty() && !warned_of_hardening_) {
     spdlog::warn("{}", warning);
     warned_of_hardening_ = true;

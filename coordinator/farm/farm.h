@@ -2,13 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <unordered_map>
 
-#include "adit/v1/control.pb.h"
-#include "adit/v1/farm.pb.h"
+#include "adit/v1/memory.pb.h"
 #include "coordinator/farm/dispatcher.h"
 #include "coordinator/farm/roster.h"
+#include "coordinator/farm/settings.h"
+#include "coordinator/farm/steering.h"
 #include "coordinator/job.h"
 
 namespace adit {
@@ -17,36 +19,62 @@ class Farm {
  public:
   static constexpr Seconds kHelloTime = 10s;
   static constexpr Seconds kSilenceTime = 5s;
+  static constexpr Seconds kLostTime = 10s;
+  static constexpr Seconds kAccountingPeriod = 60s;
   static constexpr std::size_t kMaxHitsInCheck = 1 << 16;  // for the whole farm
+  static constexpr std::size_t kMaxConducts = 100'000;
+
+  // A worker is cut off for kBarredTime past either of these. Each second forgives it a hundredth of them.
+  static constexpr double kMaxFalseHits = 8;
+  static constexpr double kMaxHitsWithoutLease = 8192;
+  static constexpr Seconds kBarredTime = 60s;
 
   // Only Submit may call back into the farm before it returns.
   class Effects {
    public:
     virtual ~Effects() = default;
-    virtual void Send(StreamId stream, const v1::CoordinatorMessage& message) = 0;
+    virtual void Send(StreamId stream, v1::CoordinatorMessage message) = 0;
     virtual void Disconnect(StreamId stream, const Status& why) = 0;  // no OnClose follows
     virtual void Check(Share share) = 0;                              // answer with OnChecked(Rehash(share))
     virtual void Submit(const Share& share) = 0;                      // answer with OnOutcome
+
+    virtual double UnixTime() const = 0;
+    virtual void OnEvent(const v1::Event& /*event*/) {}
+    virtual void Record(const Receipt& /*receipt*/, Outcome /*outcome*/, std::string_view /*reason*/) {}
+    virtual void Account(const Usage& /*usage*/) {}
+    virtual void OnMemoryChanged() {}
   };
 
   // `run` is random, so that leases of another run of the coordinator are never taken for ours.
-  Farm(Effects& effects, std::uint64_t run, double max_share_rate);
+  Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings);
+  Farm(const Farm&) = delete;
+  Farm& operator=(const Farm&) = delete;
 
-  // From the upstreams.
+  // farm.cpp: jobs go down, and workers come and go.
   void OnJob(Job job, Instant now);
   void OnJobsVoid(SessionId session, Instant now);
-  void OnOutcome(const Share& share, Outcome outcome);
-
-  // From the workers.
   void OnOpen(StreamId stream, std::string address, Instant now);
   void OnMessage(StreamId stream, const v1::WorkerMessage& message, Instant now);
   void OnClose(StreamId stream, Instant now);
-
-  void OnChecked(const Share& share);
-  void Tick(Instant now);  // about once a second
-
+  void Tick(Instant now);   // about ten times a second
+  void Drain(Instant now);  // hands out no more work, but still takes its shares
   bool has_job() const { return dispatcher_.current() != nullptr; }
-  v1::FarmStatus Snapshot(Instant now) const;
+  bool IsDrained() const;
+
+  // shares.cpp: hits go up.
+  void OnChecked(const Share& share, Instant now);
+  void OnOutcome(const Share& share, Outcome outcome, std::string_view reason);
+
+  // cards.cpp: what each device may do. Steer gives the number of devices concerned.
+  StatusOr<std::uint32_t> Steer(const v1::SteerRequest& request, bool paused, Instant now);
+  v1::Memory Remember(Instant now) const;
+  void Recall(const v1::Memory& memory, const Tally& shares, double accepted_hashes, Instant now);
+
+  // snapshot.cpp. A large farm is described in parts, so that no job waits long: each call adds the next workers, and
+  // says whether there are more.
+  v1::FarmStatus Overview() const;
+  bool DescribeWorkers(v1::FarmStatus& farm, Instant now) const;
+  void CloseAccounts(Instant now);
 
  private:
   struct Stream {
@@ -54,27 +82,51 @@ class Farm {
     Instant opened_at;
     WorkerRecord* worker = nullptr;  // from its hello on
   };
+  struct Source {
+    std::string pool;
+    std::string algorithm;
+    bool operator==(const Source&) const = default;
+  };
 
   Status Read(StreamId id, const v1::WorkerMessage& message, Instant now);
   Status Join(StreamId id, const v1::Hello& hello, Instant now);
-  Status TakeHit(WorkerRecord& worker, const v1::Hit& hit);
-  Status TakeReport(WorkerRecord& worker, const v1::Report& report, Instant now);
   void Drop(StreamId stream, const Status& why, Instant now);
-
   void Announce(Instant now);
   void Update(WorkerRecord& worker, bool announce, Instant now);
-  void Acknowledge(const WorkerRecord& worker);
+  void Sweep(Instant now);
+
+  Status TakeHit(WorkerRecord& worker, const v1::Hit& hit, Instant now);
+  Status CutOffIfForging(WorkerRecord& worker, bool yields_too_much, Instant now);
+  void Acknowledge(WorkerRecord& worker, Instant now);
+
+  void Welcome(WorkerRecord& worker, const v1::Hello& hello);
+  Status TakeReport(WorkerRecord& worker, const v1::Report& report, Instant now);
+  void JudgeConduct(const WorkerRecord& worker, DeviceRecord& device, const Stint& stint, Instant now);
+  void Note(const WorkerRecord& worker, const DeviceRecord& device);
+  v1::Order::Hold HoldFor(const WorkerRecord& worker, DeviceRecord& device, Instant now);
   DeviceState StateOf(const WorkerRecord& worker, const DeviceRecord& device, Instant now) const;
-  DeviceRecord* FinderOf(const Share& share);
+  void RaiseAlarm(const WorkerRecord& worker, DeviceRecord& device, Instant now);
+
+  void Account(WorkerRecord& worker, Instant now);
 
   Effects& effects_;
+  const FarmSettings settings_;
   Dispatcher dispatcher_;
   Roster roster_;
   std::unordered_map<StreamId, Stream> streams_;
+  Steering steering_;
+  std::map<std::string, Conduct> conducts_;  // by card
+  Ramp ramp_;
+  std::multimap<Instant, std::uint64_t> turns_;  // of workers, by instance
+  double unix_time_ = 0;                         // as of the last tick
+  Instant swept_at_;
+
   Tally shares_;
+  double accepted_hashes_ = 0;
   std::size_t hits_in_check_ = 0;
   Instant job_came_at_;
   DelayHistogram job_switches_;
+  std::map<std::uint64_t, Source> sources_{{0, {}}};  // the last few, numbered
   bool warned_of_hardening_ = false;
 };
 

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
 #include "common/position.h"
+#include "coordinator/farm/judge.h"
 #include "coordinator/job.h"
 
 namespace adit {
@@ -16,6 +18,10 @@ struct Lease {
   std::shared_ptr<const Job> job;
   PositionRange range;
   int hardening = 0;
+  Judge::Bits bits;
+  double hits = 0;  // so far
+
+  bool YieldsTooMuch() const;  // far more than its targets explain
 };
 
 // The leases of one device from which hits may still come.
@@ -24,7 +30,8 @@ class LeaseBook {
   static constexpr std::size_t kMaxLeases = 64;  // past this, the oldest is closed
 
   void Add(Lease lease);
-  void CloseBefore(std::uint64_t id);
+  // Gives the hardest bits among the leases that were open, unless some have gone for want of room.
+  std::optional<Judge::Bits> CloseBefore(std::uint64_t id);
 
   // Those that the device has yet to finish. A new job makes it drop them, though their last hits may be on the way.
   std::size_t held() const;
@@ -41,6 +48,7 @@ class LeaseBook {
   };
 
   std::vector<Entry> entries_;  // oldest first
+  bool overflowed_ = false;
 };
 
 }  // namespace adit

@@ -1,34 +1,85 @@
 #include "coordinator/farm/meters.h"
 
+#include <cmath>
 #include <utility>
 
 namespace adit {
 
-void Ledger::Enter(DeviceState state, Instant now) {
-  totals_ = TotalsAt(now);
-  state_ = state;
-  since_ = now;
+Stint Stint::Between(const std::optional<v1::Report>& before, const v1::Report& after) {
+  if (!before || after.microseconds() < before->microseconds()) return {};
+  // Right even once a total has wrapped.
+  const auto growth = [&](std::uint64_t (v1::Report::*total)() const) {
+    return static_cast<double>((after.*total)() - ((*before).*total)());
+  };
+  const double joules = after.sensors().energy_joules() - before->sensors().energy_joules();
+  return {.time = growth(&v1::Report::microseconds) * 1us,
+          .hashes = growth(&v1::Report::hashes),
+          .proofs = growth(&v1::Report::proofs),
+          .proven_hashes = growth(&v1::Report::proven_hashes),
+          .wrong_hits = growth(&v1::Report::wrong_hits),
+          .failed_tests = growth(&v1::Report::failed_tests),
+          .joules = joules > 0 && joules < 1e12 ? joules : 0};
 }
 
-Ledger::Totals Ledger::TotalsAt(Instant now) const {
+void Ledger::Enter(DeviceState state, Instant now) {
+  totals_.seconds[static_cast<std::size_t>(std::exchange(state_, state))] += now - std::exchange(since_, now);
+}
+
+void Ledger::Add(const Stint& stint) {
+  totals_.hashes += stint.hashes;
+  totals_.joules += stint.joules;
+}
+
+Totals Ledger::TotalsAt(Instant now) const {
   Totals totals = totals_;
-  totals[static_cast<std::size_t>(state_)] += now - since_;
+  totals.seconds[static_cast<std::size_t>(state_)] += now - since_;
   return totals;
 }
 
-void HashMeter::Read(std::uint64_t hashes, std::uint64_t microseconds) {
-  const std::optional<Reading> before = std::exchange(last_, Reading{hashes, microseconds});
-  if (!before || microseconds < before->microseconds) return;
-  const auto work = static_cast<double>(hashes - before->hashes);  // right even once the total has wrapped
-  const Seconds time = static_cast<double>(microseconds - before->microseconds) * 1us;
-  // A short gap belongs in the rate. A real stop shows in the ledger, and the rate starts afresh after it.
-  if (work == 0 && (time > 500ms || claimed_per_second() == 0)) return claimed_rate_.Reset();
-  claimed_ += work;
-  claimed_rate_.Add(work, time);
-  proven_rate_.Add(proven_ - std::exchange(proven_at_last_, proven_), time);
+Totals Ledger::TakeNews(Instant now) {
+  Totals news = TotalsAt(now);
+  const Totals old = std::exchange(taken_, news);
+  news.hashes -= old.hashes;
+  news.accepted_hashes -= old.accepted_hashes;
+  news.joules -= old.joules;
+  for (std::size_t state = 0; state < news.seconds.size(); ++state) news.seconds[state] -= old.seconds[state];
+  return news;
 }
 
-void HashMeter::Prove(double hashes) { proven_ += hashes; }
+void HashMeter::Add(const Stint& stint) {
+  proven_ += stint.proven_hashes;
+  wrong_hits_ += stint.wrong_hits;
+  // A short gap belongs in the rates. A real stop shows in the ledger, and the quickest starts afresh after it.
+  if (stint.hashes == 0 && (stint.time > 500ms || claimed_per_second() == 0)) return claimed_10s_.Reset();
+  for (RateMeter* claimed : {&claimed_10s_, &claimed_60s_, &claimed_15m_}) claimed->Add(stint.hashes, stint.time);
+  proven_rate_.Add(stint.proven_hashes, stint.time);
+  proofs_.Add(stint.proofs, stint.time);
+}
+
+void HashMeter::Restart() {
+  for (RateMeter* each : {&claimed_10s_, &claimed_60s_, &claimed_15m_, &proven_rate_, &proofs_}) each->Reset();
+}
+
+// The score interval for the mean of a Poisson count.
+void HashMeter::DescribeRates(std::uint32_t proof_bits, v1::DeviceStatus& status) const {
+  constexpr double kZ = 2.576;  // 99%
+  status.set_hashes_per_second(claimed_10s_.PerSecond());
+  status.set_hashes_per_second_60s(claimed_60s_.PerSecond());
+  status.set_hashes_per_second_15m(claimed_15m_.PerSecond());
+  status.set_proven_hashes_per_second(proven_rate_.PerSecond());
+  const auto [proofs, time] = proofs_.Total();
+  if (time == 0s) return;
+  const double rate_of_one = (proofs > 0 ? proven_rate_.Total().work / proofs : std::exp2(proof_bits)) / time.count();
+  const double middle = proofs + kZ * kZ / 2;
+  const double margin = kZ * std::sqrt(proofs + kZ * kZ / 4);
+  status.set_proven_low(std::max(middle - margin, 0.0) * rate_of_one);
+  status.set_proven_high((middle + margin) * rate_of_one);
+}
+
+void HashMeter::DescribeTotals(v1::DeviceStatus& status) const {
+  status.set_proven_hashes(proven_);
+  status.set_wrong_hits(wrong_hits_);
+}
 
 void DelayHistogram::Add(Seconds delay) {
   for (std::size_t i = 0; i < kBounds.size(); ++i) at_most[i] += delay.count() <= kBounds[i] ? 1 : 0;

@@ -4,72 +4,72 @@
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
-#include "common/clock.h"
+#include "adit/v1/control.pb.h"
 #include "common/rate.h"
+#include "coordinator/usage.h"
 
 namespace adit {
-
-enum class DeviceState : std::uint8_t {
-  kHashing,
-  kStale,      // hashing a job that is void
-  kPreparing,  // loading, testing and timing kernels
-  kNoJob,
-  kNoSpace,  // the job's positions are used up
-  kFaulted,
-  kSilent,  // its worker is connected, but says nothing of it
-  kOffline,
-};
-inline constexpr std::array<std::string_view, 8> kDeviceStateNames = {"hashing",  "stale",   "preparing", "no_job",
-                                                                      "no_space", "faulted", "silent",    "offline"};
 
 inline bool IsHashing(DeviceState state) { return state == DeviceState::kHashing || state == DeviceState::kStale; }
 inline bool CanHash(DeviceState state) {
   return IsHashing(state) || state == DeviceState::kNoJob || state == DeviceState::kNoSpace;
 }
 
-// Puts each second of a device's life in exactly one state.
+// What a device did between two of its reports.
+struct Stint {
+  // All zero if the totals have gone back, or `before` is not known.
+  static Stint Between(const std::optional<v1::Report>& before, const v1::Report& after);
+
+  Seconds time{};
+  double hashes = 0;
+  double proofs = 0;
+  double proven_hashes = 0;
+  double wrong_hits = 0;
+  double failed_tests = 0;
+  double joules = 0;
+};
+
+// Puts each second of a device's life in exactly one state, and keeps its work and energy beside that.
 class Ledger {
  public:
-  using Totals = std::array<Seconds, kDeviceStateNames.size()>;
-
   explicit Ledger(Instant now) : since_(now) {}
 
   void Enter(DeviceState state, Instant now);
+  void Add(const Stint& stint);
+  void Credit(double accepted_hashes) { totals_.accepted_hashes += accepted_hashes; }
+
   DeviceState state() const { return state_; }
   Totals TotalsAt(Instant now) const;
+  Totals TakeNews(Instant now);  // since the last call
 
  private:
   DeviceState state_ = DeviceState::kPreparing;
   Instant since_;
-  Totals totals_{};
+  Totals totals_;
+  Totals taken_;
 };
 
-// The work that a device claims, beside the work that its checked hits prove.
+// The rate that a device claims, beside the rate that its proofs show.
 class HashMeter {
  public:
-  // Takes the device's running totals. The first reading only sets the baseline.
-  void Read(std::uint64_t hashes, std::uint64_t microseconds);
-  void Prove(double hashes);
+  void Add(const Stint& stint);
+  void Restart();  // for another algorithm
 
-  double claimed() const { return claimed_; }
-  double proven() const { return proven_; }
-  double claimed_per_second() const { return claimed_rate_.PerSecond(); }
+  double claimed_per_second() const { return claimed_10s_.PerSecond(); }
   double proven_per_second() const { return proven_rate_.PerSecond(); }
+  // A proof stands for 2^proof_bits hashes, which matters while there has been none.
+  void DescribeRates(std::uint32_t proof_bits, v1::DeviceStatus& status) const;
+  void DescribeTotals(v1::DeviceStatus& status) const;
 
  private:
-  struct Reading {
-    std::uint64_t hashes = 0;
-    std::uint64_t microseconds = 0;
-  };
-
-  std::optional<Reading> last_;
-  double claimed_ = 0;
   double proven_ = 0;
-  double proven_at_last_ = 0;
-  RateMeter claimed_rate_{10s};
+  double wrong_hits_ = 0;
+  RateMeter claimed_10s_{10s};
+  RateMeter claimed_60s_{60s};
+  RateMeter claimed_15m_{15min};
   RateMeter proven_rate_{10min};
+  RateMeter proofs_{10min};
 };
 
 struct DelayHistogram {

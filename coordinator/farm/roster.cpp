@@ -1,5 +1,7 @@
 #include "coordinator/farm/roster.h"
 
+#include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "common/text.h"
@@ -22,7 +24,7 @@ v1::DeviceInfo Cleaned(const v1::DeviceInfo& sent) {
 }
 
 Status Validate(const v1::Hello& hello) {
-  if (hello.protocol() != kProtocolVersion) {
+  if (hello.protocol() < kOldestProtocolVersion || hello.protocol() > kProtocolVersion) {
     return Invalid("the worker speaks protocol {} and the coordinator {}: upgrade the older", hello.protocol(),
                    kProtocolVersion);
   }
@@ -49,14 +51,29 @@ StatusOr<WorkerRecord*> Roster::Admit(const v1::Hello& hello, Instant now) {
     if (std::ssize(known->devices) == hello.devices_size()) return known;
     return Invalid("the worker came back with other devices: restart it");
   }
-  const std::string name = FreeName(Printable(hello.name(), kMaxNameBytes));
+  // A card that turns up under a new name has left its old worker for good, as in a pod that was replaced.
+  for (const v1::DeviceInfo& device : hello.devices()) {
+    const auto holder = instance_by_uuid_.find(std::hash<std::string>()(device.uuid()));
+    WorkerRecord* const old = holder == instance_by_uuid_.end() ? nullptr : Find(holder->second);
+    if (old != nullptr && !old->stream && now >= old->barred_until) Forget(*old, now);
+  }
+  const std::string wanted = Printable(hello.name(), kMaxNameBytes);
+  const std::string name = FreeName(wanted, now);
   if (workers_.size() >= kMaxWorkers || device_count_ + hello.devices_size() > kMaxDevices) {
     return Failure("the coordinator is full, at {} workers or {} devices: start another", kMaxWorkers, kMaxDevices);
   }
   WorkerRecord& worker = workers_[name];
-  worker = {.instance = hello.instance(), .name = name, .version = Printable(hello.version(), kMaxLabelBytes)};
-  for (const v1::DeviceInfo& info : hello.devices()) {
-    worker.devices.push_back({.info = Cleaned(info), .reported_at = now, .ledger = Ledger(now)});
+  worker = {.instance = hello.instance(),
+            .name = name,
+            .is_namesake = name != wanted,
+            .node = Printable(hello.node(), kMaxNameBytes),
+            .version = Printable(hello.version(), kMaxLabelBytes),
+            .accounted_at = now};
+  worker.devices.reserve(hello.devices_size());
+  for (const v1::DeviceInfo& sent : hello.devices()) {
+    worker.devices.push_back({.info = Cleaned(sent), .reported_at = now, .ledger = Ledger(now)});
+    const std::string& uuid = worker.devices.back().info.uuid();
+    if (!uuid.empty()) instance_by_uuid_[std::hash<std::string>()(uuid)] = worker.instance;
   }
   device_count_ += worker.devices.size();
   return by_instance_[worker.instance] = &worker;
@@ -68,27 +85,52 @@ WorkerRecord* Roster::Find(std::uint64_t instance) {
 }
 
 void Roster::ForgetLongGone(Instant now) {
-  for (auto each = workers_.begin(); each != workers_.end();) {
-    const bool long_gone = !each->second.stream && now - each->second.left_at > kKeptOffline;
-    each = long_gone ? Forget(each) : std::next(each);
+  std::vector<WorkerRecord*> gone;
+  for (WorkerRecord& worker : workers_ | std::views::values) {
+    if (!worker.stream) gone.push_back(&worker);
+  }
+  most_kept_ = std::max(most_kept_, workers_.size() - gone.size());
+  std::ranges::sort(gone, std::greater(), &WorkerRecord::left_at);
+  for (std::size_t newer = 0; WorkerRecord * worker : gone) {
+    const Seconds kept = worker->leaving ? kKeptAfterLeaving : kKeptWhenLost;
+    if (newer++ >= most_kept_ || now - worker->left_at > kept) Forget(*worker, now);
   }
 }
 
 // A worker that was restarted takes its name back. Rigs cloned from one image all mine, as "rig", "rig#2" and so on.
-std::string Roster::FreeName(const std::string& wanted) {
+std::string Roster::FreeName(const std::string& wanted, Instant now) {
   for (int number = 1;; ++number) {
     std::string name = number == 1 ? wanted : fmt::format("{}#{}", wanted, number);
     const auto holder = workers_.find(name);
     if (holder != workers_.end() && holder->second.stream) continue;
-    if (holder != workers_.end()) Forget(holder);
+    if (holder != workers_.end()) Forget(holder->second, now);
     return name;
   }
 }
 
-Roster::Workers::iterator Roster::Forget(Workers::iterator worker) {
-  device_count_ -= worker->second.devices.size();
-  by_instance_.erase(worker->second.instance);
-  return workers_.erase(worker);
+void Roster::Forget(WorkerRecord& worker, Instant now) {
+  before_forgetting_(worker, now);
+  for (const DeviceRecord& device : worker.devices) {
+    const auto holder = instance_by_uuid_.find(std::hash<std::string>()(device.info.uuid()));
+    if (holder != instance_by_uuid_.end() && holder->second == worker.instance) instance_by_uuid_.erase(holder);
+  }
+  device_count_ -= worker.devices.size();
+  by_instance_.erase(worker.instance);
+  workers_.erase(workers_.find(worker.name));
+}
+
+StatusOr<std::string> WorkerRecord::IdOf(const std::string& typed) const {
+  for (const DeviceRecord& device : devices) {
+    const v1::DeviceInfo& info = device.info;
+    if (typed == info.id() || "gpu" + typed == info.id() || typed == info.uuid() || typed == "GPU-" + info.uuid()) {
+      return info.id();
+    }
+  }
+  return Failure("the worker {} has no device '{}': `adit status` lists them", name, Printable(typed));
+}
+
+std::string NamesakeWarning(const std::string& name) {
+  return fmt::format("two workers have the same name, so one mines as {}: give each its own --name", name);
 }
 
 }  // namespace adit

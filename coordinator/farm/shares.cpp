@@ -1,12 +1,11 @@
 // The way up: a hit is claimed against its lease, re-hashed, submitted, and counted once.
-#include <spdlog/spdlog.h>
-
 #include "coordinator/farm/farm.h"
 #include "proto/messages.h"
 
 namespace adit {
 
-Status Farm::TakeHit(WorkerRecord& worker, const v1::Hit& hit) {
+Status Farm::TakeHit(WorkerRecord& worker, const v1::Hit& hit, Instant now) {
+  worker.owes_acknowledgement |= hit.share();
   if (hit.number() <= worker.hits_received) return OkStatus();  // resent over a new stream
   if (hit.device() >= worker.devices.size()) return Invalid("a hit names a device that the hello did not");
   if (worker.hits_in_check >= kMaxUnacknowledgedHits || hits_in_check_ >= kMaxHitsInCheck) {
@@ -14,56 +13,95 @@ Status Farm::TakeHit(WorkerRecord& worker, const v1::Hit& hit) {
   }
   worker.hits_received = hit.number();
 
+  DeviceRecord& device = worker.devices[hit.device()];
   Share share{.position = FromMessage(hit.position()), .worker = worker.instance, .device = hit.device()};
-  LeaseBook& leases = worker.devices[hit.device()].leases;
-  const auto claim = hit.run() == dispatcher_.run() ? leases.Claim(hit.lease(), share.position) : Outcome::kStale;
+  share.is_share = hit.share() || !hit.audit();
+  if (share.is_share) share.receipt = {worker.instance + hit.number(), worker.name, device.info.id()};
+  const auto claim =
+      hit.run() == dispatcher_.run() ? device.leases.Claim(hit.lease(), share.position) : Outcome::kStale;
   if (const Outcome* end = std::get_if<Outcome>(&claim)) {
-    OnOutcome(share, *end);
-    return OkStatus();
+    const bool no_lease = *end == Outcome::kStale;
+    ++(no_lease ? worker.hits_without_lease : worker.false_hits);
+    if (share.is_share) OnOutcome(share, *end, no_lease ? "its lease is not known here" : "its lease does not hold it");
+    return CutOffIfForging(worker, false, now);
   }
   const Lease& lease = *std::get<const Lease*>(claim);
   share.job = lease.job;
   share.hardening = lease.hardening;
+  if (hit.audit()) {
+    share.audit_bits = lease.bits.audit;
+    device.judge.CountAudit();  // now, beside the report that it came with: a false one gets the worker cut off
+  }
   ++worker.hits_in_check;
   ++hits_in_check_;
   effects_.Check(std::move(share));
-  return OkStatus();
+  return CutOffIfForging(worker, lease.YieldsTooMuch(), now);
 }
 
-void Farm::OnChecked(const Share& share) {
+// A supervisor re-hashes all that it sends, so a sound one never comes near these limits.
+Status Farm::CutOffIfForging(WorkerRecord& worker, bool yields_too_much, Instant now) {
+  const bool floods = yields_too_much || worker.hits_without_lease > kMaxHitsWithoutLease;
+  if (!floods && worker.false_hits < kMaxFalseHits) return OkStatus();
+  const std::string why = floods ? "it sends far more hits than its targets explain" : "it sends hits that are false";
+  if (now >= worker.barred_until) effects_.OnEvent(MakeEvent("worker_cut_off", why, worker.name));
+  worker.barred_until = now + kBarredTime;
+  return absl::PermissionDeniedError(why);
+}
+
+void Farm::OnChecked(const Share& checked, Instant now) {
   --hits_in_check_;
-  if (WorkerRecord* worker = roster_.Find(share.worker); worker != nullptr && worker->hits_in_check > 0) {
-    --worker->hits_in_check;
-    Acknowledge(*worker);
+  const bool meets = checked.algorithm().Meets(checked.digest, checked.target());
+  if (checked.is_share) {
+    Share share = checked;
+    share.receipt.pool = share.job->pool;
+    share.receipt.algorithm = share.algorithm().name;
+    share.receipt.work = ExpectedHashes(share.target());
+    share.receipt.hash = share.digest.ToHex().substr(0, 2 * share.algorithm().digest_size);
+    if (!meets) {
+      OnOutcome(share, Outcome::kInvalid, "its hash misses the target");
+    } else if (!dispatcher_.IsLive(share.job->id)) {
+      OnOutcome(share, Outcome::kStale, "its job is over");
+    } else {
+      effects_.Submit(share);
+    }
   }
-  if (!share.algorithm().Meets(share.digest, share.target())) return OnOutcome(share, Outcome::kInvalid);
-  if (DeviceRecord* device = FinderOf(share)) device->meter.Prove(ExpectedHashes(share.target()));
-  if (!dispatcher_.IsLive(share.job->id)) return OnOutcome(share, Outcome::kStale);
-  effects_.Submit(share);
+
+  WorkerRecord* const worker = roster_.Find(checked.worker);
+  if (worker == nullptr || worker->hits_in_check == 0) return;
+  --worker->hits_in_check;
+  const bool is_false =
+      (checked.is_share && !meets) || (checked.audit_bits > 0 && !IsProof(checked.digest, checked.audit_bits));
+  if (is_false) {
+    ++worker->false_hits;
+    const Status verdict = CutOffIfForging(*worker, false, now);
+    if (!verdict.ok() && worker->stream) return Drop(*worker->stream, verdict, now);
+  }
+  Acknowledge(*worker, now);
 }
 
-// Only once its hits are checked, which holds a worker to the pace of the checking.
-void Farm::Acknowledge(const WorkerRecord& worker) {
+// Only once its hits are checked, which holds a worker to the pace of the checking. Audits alone wait for a message
+// that goes anyway.
+void Farm::Acknowledge(WorkerRecord& worker, Instant now) {
+  constexpr std::uint64_t kMostWaiting = 256;
   if (!worker.stream || worker.hits_in_check > 0) return;
-  v1::CoordinatorMessage message;
-  message.set_acknowledged(worker.hits_received);
-  effects_.Send(*worker.stream, message);
-}
-
-void Farm::OnOutcome(const Share& share, Outcome outcome) {
-  shares_.Count(outcome);
-  DeviceRecord* device = FinderOf(share);
-  if (device == nullptr) return;
-  device->shares.Count(outcome);
-  if (outcome == Outcome::kInvalid && device->shares[outcome] == 1) {
-    spdlog::warn("{} of worker {} found a share that is wrong: lower its clocks", device->info.id(),
-                 roster_.Find(share.worker)->name);
+  const std::uint64_t waiting = worker.hits_received - worker.hits_acknowledged;
+  if (std::exchange(worker.owes_acknowledgement, false) || waiting >= kMostWaiting || (worker.leaving && waiting > 0)) {
+    v1::CoordinatorMessage message;
+    message.set_acknowledged(worker.hits_acknowledged = worker.hits_received);
+    effects_.Send(*worker.stream, std::move(message));
   }
+  if (worker.leaving) Drop(*worker.stream, OkStatus(), now);
 }
 
-DeviceRecord* Farm::FinderOf(const Share& share) {
-  WorkerRecord* worker = roster_.Find(share.worker);
-  return worker != nullptr && share.device < worker->devices.size() ? &worker->devices[share.device] : nullptr;
+void Farm::OnOutcome(const Share& share, Outcome outcome, std::string_view reason) {
+  const double credit = outcome == Outcome::kAccepted ? share.receipt.work : 0;
+  shares_.Count(outcome);
+  accepted_hashes_ += credit;
+  effects_.Record(share.receipt, outcome, reason);
+  WorkerRecord* const worker = roster_.Find(share.worker);
+  if (worker == nullptr || share.device >= worker->devices.size()) return;
+  worker->devices[share.device].shares.Count(outcome);
+  worker->devices[share.device].ledger.Credit(credit);
 }
 
 }  // namespace adit

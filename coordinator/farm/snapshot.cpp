@@ -1,7 +1,8 @@
-// The farm as a value, from which `status`, the metrics and the tables are all rendered.
+// The farm as values: the status from which all views and metrics are rendered, and the usage for the journal.
 #include <ranges>
 
 #include "coordinator/farm/farm.h"
+#include "proto/messages.h"
 
 namespace adit {
 namespace {
@@ -22,50 +23,104 @@ void Describe(const DelayHistogram& delays, v1::Histogram& histogram) {
   histogram.set_sum(delays.sum.count());
 }
 
+void DescribeStanding(const DeviceRecord& device, Instant now, v1::DeviceStatus& status) {
+  const Conduct& conduct = device.conduct;
+  if (conduct.IsQuarantined(now)) {
+    status.set_standing("quarantined");
+    status.set_standing_reason(
+        fmt::format("{}; it is tried again in {:.0f} s", conduct.reason, (conduct.quarantined_until - now).count()));
+  } else if (conduct.IsOnProbation(now)) {
+    status.set_standing("probation");
+    status.set_standing_reason(
+        fmt::format("{:.0f} s of hashing to go, after this: {}", conduct.probation.count(), conduct.reason));
+  } else {
+    status.set_standing_reason(device.judge.Suspicion());
+    status.set_standing(status.standing_reason().empty() ? "good" : "suspect");
+  }
+}
+
 void Describe(const DeviceRecord& device, Instant now, v1::DeviceStatus& status) {
-  status.set_id(device.info.id());
-  status.set_backend(device.info.backend());
-  status.set_model(device.info.model());
-  status.set_uuid(device.info.uuid());
-  status.set_pci(device.info.pci());
-  status.set_kernel(device.report.kernel());
-  status.set_fault(device.report.fault());
-  status.set_state(std::string(kDeviceStateNames[static_cast<std::size_t>(device.ledger.state())]));
-  if (IsHashing(device.ledger.state())) {
-    status.set_hashes_per_second(device.meter.claimed_per_second());
-    status.set_proven_hashes_per_second(device.meter.proven_per_second());
-  }
-  status.set_hashes(device.meter.claimed());
-  status.set_proven_hashes(device.meter.proven());
+  const DeviceState state = device.ledger.state();
+  adit::Describe(device.info, status);
+  DescribeStanding(device, now, status);
   Describe(device.shares, *status.mutable_shares());
-  const Ledger::Totals totals = device.ledger.TotalsAt(now);
-  for (std::size_t i = 0; i < totals.size(); ++i) {
-    (*status.mutable_seconds())[std::string(kDeviceStateNames[i])] = totals[i].count();
+  status.set_state(NameOf(state));
+  device.meter.DescribeTotals(status);
+  if (IsHashing(state)) device.meter.DescribeRates(device.proof_bits, status);
+
+  const Totals totals = device.ledger.TotalsAt(now);
+  status.set_hashes(totals.hashes);
+  status.set_accepted_hashes(totals.accepted_hashes);
+  for (std::size_t i = 0; i < totals.seconds.size(); ++i) {
+    if (i == 0 || totals.seconds[i] > 0s)
+      (*status.mutable_seconds())[std::string(kDeviceStateNames[i])] = totals.seconds[i].count();
   }
+  if (totals.joules > 0 && totals.accepted_hashes > 0) {
+    status.set_joules_per_accepted_gigahash(totals.joules / totals.accepted_hashes * 1e9);
+  }
+  if (!device.report) return;
+  status.set_kernel(device.report->kernel());
+  status.set_fault(device.report->fault());
+  v1::Sensors& sensors = *status.mutable_sensors();
+  if (state != DeviceState::kOffline && state != DeviceState::kSilent) sensors = device.report->sensors();
+  if (device.report->sensors().has_energy_joules()) sensors.set_energy_joules(totals.joules);
 }
 
 }  // namespace
 
-v1::FarmStatus Farm::Snapshot(Instant now) const {
+v1::FarmStatus Farm::Overview() const {
+  constexpr int kMaxWarnings = 10;
   v1::FarmStatus farm;
   farm.set_has_job(has_job());
+  farm.set_paused(IsPausedAt(steering_.For("", "", {}), unix_time_));
+  farm.set_accepted_hashes(accepted_hashes_);
   Describe(shares_, *farm.mutable_shares());
   Describe(job_switches_, *farm.mutable_job_switch_seconds());
+  if (const std::string warning = dispatcher_.HardeningWarning(); !warning.empty()) farm.add_warnings(warning);
   for (const WorkerRecord& worker : roster_.by_name() | std::views::values) {
-    v1::WorkerStatus& status = *farm.add_workers();
-    status.set_name(worker.name);
-    status.set_connected(worker.stream.has_value());
-    status.set_address(worker.address);
-    status.set_version(worker.version);
-    for (const DeviceRecord& record : worker.devices) {
-      v1::DeviceStatus& device = *status.add_devices();
-      Describe(record, now, device);
-      farm.set_hashes_per_second(farm.hashes_per_second() + device.hashes_per_second());
-      farm.set_proven_hashes_per_second(farm.proven_hashes_per_second() + device.proven_hashes_per_second());
+    if (!worker.stream) continue;
+    farm.set_connected_workers(farm.connected_workers() + 1);
+    if (worker.is_namesake && farm.warnings_size() < kMaxWarnings) farm.add_warnings(NamesakeWarning(worker.name));
+    for (const DeviceRecord& device : worker.devices) {
+      if (!IsHashing(device.ledger.state())) continue;
+      farm.set_hashes_per_second(farm.hashes_per_second() + device.meter.claimed_per_second());
+      farm.set_proven_hashes_per_second(farm.proven_hashes_per_second() + device.meter.proven_per_second());
     }
   }
-  if (const std::string warning = dispatcher_.HardeningWarning(); !warning.empty()) farm.add_warnings(warning);
   return farm;
+}
+
+bool Farm::DescribeWorkers(v1::FarmStatus& farm, Instant now) const {
+  constexpr std::size_t kDevicesAtOnce = 64;
+  const auto& workers = roster_.by_name();
+  auto next = farm.workers().empty() ? workers.begin() : workers.upper_bound(farm.workers().rbegin()->name());
+  for (std::size_t devices = 0; next != workers.end() && devices < kDevicesAtOnce; ++next) {
+    const WorkerRecord& worker = next->second;
+    v1::WorkerStatus& status = *farm.add_workers();
+    status.set_name(worker.name);
+    status.set_node(worker.node);
+    status.set_connected(worker.stream.has_value());
+    status.set_lost(worker.lost);
+    status.set_address(worker.address);
+    status.set_version(worker.version);
+    for (const DeviceRecord& device : worker.devices) Describe(device, now, *status.add_devices());
+    devices += worker.devices.size() + 1;
+  }
+  return next != workers.end();
+}
+
+void Farm::Account(WorkerRecord& worker, Instant now) {
+  const Source& source = sources_.lower_bound(worker.accounted_pool)->second;
+  for (DeviceRecord& device : worker.devices) {
+    effects_.Account({worker.CardOf(device), worker.name, device.info.id(), source.pool, source.algorithm,
+                      device.ledger.TakeNews(now)});
+  }
+  worker.accounted_at = now;
+  worker.accounted_pool = sources_.rbegin()->first;
+}
+
+void Farm::CloseAccounts(Instant now) {
+  for (WorkerRecord& worker : roster_.by_name() | std::views::values) Account(worker, now);
 }
 
 }  // namespace adit

@@ -9,28 +9,46 @@
 #include "common/address.h"
 #include "coordinator/farm/roster.h"
 #include "io/event_loop.h"
+#include "proto/credentials.h"
 
 namespace adit {
 
-// Serves farm.proto and control.proto, on the event loop. Destroy it only once the loop has ended.
+// What an operator may ask. These are called on gRPC's threads, and may block.
+class Controls {
+ public:
+  virtual ~Controls() = default;
+  virtual v1::FarmStatus FetchStatus() = 0;
+  virtual StatusOr<v1::SteerReply> Steer(const v1::SteerRequest& request, bool paused) = 0;
+  virtual StatusOr<v1::SwitchPoolReply> SwitchPool(const v1::PoolChoice& choice) = 0;
+  virtual StatusOr<v1::SharesReply> ListShares(const v1::SharesRequest& request) = 0;
+};
+
+// Serves farm.proto and control.proto. Destroy it only once the loop has ended.
 class RpcServer {
  public:
   static constexpr int kMaxWaitingLeases = 1024;  // a worker that lets more pile up unread is cut off
+  // What one worker may send in a second: a point for each message, and for each KiB. The rest waits for the next.
+  static constexpr std::size_t kPointsPerSecond = 2000;
 
+  // These are called on the loop.
   struct Handlers {
     std::function<void(StreamId stream, std::string address)> on_open;
     std::function<void(StreamId stream, const v1::WorkerMessage& message)> on_message;
     std::function<void(StreamId stream)> on_close;
-    std::function<v1::FarmStatus()> status;
+    std::function<Seconds()> time_with_work;
   };
 
-  static StatusOr<std::unique_ptr<RpcServer>> Start(EventLoop& loop, const Address& address, Handlers handlers);
+  // Without credentials, in plain text.
+  static StatusOr<std::unique_ptr<RpcServer>> Start(EventLoop& loop, const Address& address,
+                                                    std::shared_ptr<Credentials> credentials, Handlers handlers,
+                                                    Controls& controls);
   virtual ~RpcServer() = default;
 
   virtual const Address& address() const = 0;  // with the port that it got
+  virtual std::vector<std::string> Warnings() const = 0;
   // Never waits. What a slow reader has yet to take is folded into one message.
-  virtual void Send(StreamId stream, const v1::CoordinatorMessage& message) = 0;
-  virtual void Close(StreamId stream, const Status& why) = 0;
+  virtual void Send(StreamId stream, v1::CoordinatorMessage message) = 0;
+  virtual void Close(StreamId stream, const Status& why) = 0;  // after what was sent
 };
 
 }  // namespace adit

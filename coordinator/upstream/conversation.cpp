@@ -18,13 +18,13 @@ void Conversation::Read(std::string_view line) {
   message.ok() ? on_message_(*message) : context_.fail(message.status());
 }
 
-std::uint64_t Conversation::Expect(OnReply on_reply) {
+std::uint64_t Conversation::Expect(OnReply on_reply, bool optional) {
   waiting_[++last_id_] = std::move(on_reply);
-  context_.network.After(context_.settings.timeout, [this, id = last_id_, heard = lines_heard_] {
+  context_.network.After(context_.settings.timeout, [this, optional, id = last_id_, heard = lines_heard_] {
     const auto unanswered = waiting_.extract(id);
     if (!unanswered) return;
     unanswered.mapped()(nullptr);
-    if (heard == lines_heard_) Probe();
+    if (!optional && heard == lines_heard_) Probe();
   });
   return last_id_;
 }

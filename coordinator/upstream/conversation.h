@@ -21,7 +21,8 @@ class Conversation {
                std::function<void(const Json& message)> on_message);
 
   void Tell(const Json& message) const { context_.network.Send(WriteJson(message)); }
-  std::uint64_t Expect(OnReply on_reply);  // gives the id for the request
+  // Gives the id for the request. An optional one is one that a healthy server may ignore.
+  std::uint64_t Expect(OnReply on_reply, bool optional = false);
   void Deliver(const Json& id, const Json& reply);
 
   // From now on, a server that leaves a request unanswered or is long quiet gets the probe. If it says nothing after

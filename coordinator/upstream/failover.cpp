@@ -5,39 +5,84 @@
 #include <algorithm>
 #include <utility>
 
+#include "proto/events.h"
+
 namespace adit {
 
 StatusOr<std::unique_ptr<Failover>> Failover::Create(UpstreamSettings settings, OpenNetwork open_network, Random random,
                                                      Listener& listener) {
-  std::unique_ptr<Failover> self(
-      new Failover(std::move(settings), std::move(open_network), std::move(random), listener));
-  for (Pool& pool : self->settings_.pools) {
-    ADIT_ASSIGN(const Protocol* protocol, ProtocolFor(self->settings_, pool));
-    std::string name = pool.url.WithoutSecrets();
-    if (std::ranges::count(self->candidates_, name, &Candidate::name) > 0) {
-      name += fmt::format("#{}", self->candidates_.size() + 1);  // the same server, under another login
-    }
-    self->candidates_.push_back({pool, *protocol, name, Backoff(kFirstRetry, self->settings_.retry)});
-  }
+  std::unique_ptr<Failover> self(new Failover(std::move(open_network), std::move(random), listener));
+  ADIT_ASSIGN(self->candidates_, CandidatesOf(std::move(settings)));
   return self;
 }
 
-Failover::Failover(UpstreamSettings settings, OpenNetwork open_network, Random random, Listener& listener)
-    : settings_(std::move(settings)),
-      open_network_(std::move(open_network)),
-      random_(std::move(random)),
-      listener_(listener) {}
+Failover::Failover(OpenNetwork open_network, Random random, Listener& listener)
+    : open_network_(std::move(open_network)), random_(std::move(random)), listener_(listener) {}
+
+StatusOr<Failover::Candidates> Failover::CandidatesOf(UpstreamSettings settings) {
+  const auto shared = std::make_shared<UpstreamSettings>(std::move(settings));
+  Candidates candidates;
+  for (Pool& pool : shared->pools) {
+    ADIT_ASSIGN(const Protocol* protocol, ProtocolFor(*shared, pool));
+    std::string name = pool.url.WithoutSecrets();
+    if (std::ranges::any_of(candidates, [&](const auto& earlier) { return earlier->name == name; })) {
+      name += fmt::format("#{}", candidates.size() + 1);  // the same server, under another login
+    }
+    candidates.push_back(
+        std::make_shared<Candidate>(Candidate{shared, pool, *protocol, name, {kFirstRetry, shared->retry}}));
+  }
+  return candidates;
+}
+
+void Failover::Switch(UpstreamSettings settings, std::function<void(const Status&)> done) {
+  if (trial_) return done(Failure("another change of pool is under way: try again in a moment"));
+  StatusOr<Candidates> candidates = CandidatesOf(std::move(settings));
+  if (!candidates.ok()) return done(candidates.status());
+  trial_ = {*std::move(candidates), std::move(done)};
+  ConnectIfDue(trial_->candidates.front(), 0s);
+}
 
 void Failover::Submit(const Share& share) {
   const auto link = std::ranges::find(links_, share.job->session, &Link::id);
-  if (link == links_.end() || link->has_ended()) return listener_.OnOutcome(share, Outcome::kStale);
-  link->Submit(share);
+  if (link == links_.end()) return listener_.OnOutcome(share, Outcome::kStale, "its connection has ended");
+  Share whole = share;
+  whole.solution = link->WholeSolution(share);
+  if (whole.solution.empty()) {
+    return link->has_ended() ? listener_.OnOutcome(share, Outcome::kStale, "its connection has ended")
+                             : link->Submit(share);
+  }
+  if (!solutions_.Add(whole, listener_.Now()))
+    return listener_.OnOutcome(share, Outcome::kStale, "too many are waiting");
+  listener_.Keep(whole, [this, id = share.receipt.id] {
+    solutions_.OnKept(id);
+    SendSolutions();
+  });
+}
+
+void Failover::Resubmit(Share solution) {
+  solution.resent = true;
+  const std::uint64_t id = solution.receipt.id;
+  if (solutions_.Add(std::move(solution), listener_.Now())) solutions_.OnKept(id);
+}
+
+void Failover::SendSolutions() {
+  for (const bool only_their_own : {true, false}) {
+    for (const auto& node : candidates_) {
+      const bool is_open = node->link != nullptr && node->link->job() && IsNode(node->pool.url);
+      if (!is_open || (only_their_own && !solutions_.AnyFor(node->name))) continue;
+      Link& link = *node->link;
+      for (const Share& share : solutions_.TakeFor(node->name, settings().algorithm->name, listener_.Now())) {
+        link.Submit(share);
+      }
+    }
+  }
 }
 
 void Failover::Tick() {
-  std::erase_if(leaving_, [this](const Leaving& leaving) {
-    const Seconds waited = listener_.Now() - leaving.since;
-    if (!leaving.link->has_ended() && waited > kLinger + (leaving.link->is_settled() ? 0s : settings_.timeout)) {
+  const Instant now = listener_.Now();
+  std::erase_if(leaving_, [&](const Leaving& leaving) {
+    const Seconds patience = kLinger + (leaving.link->is_settled() ? 0s : settings().timeout);
+    if (!leaving.link->has_ended() && now - leaving.since > patience) {
       leaving.link->End();
       listener_.OnJobsVoid(leaving.link->id());
     }
@@ -45,78 +90,100 @@ void Failover::Tick() {
   });
   links_.remove_if([](const Link& link) { return link.has_ended(); });
   Steer();
+  SendSolutions();
+  for (const Share& share : solutions_.TakeExpired(now)) {
+    listener_.OnOutcome(share, Outcome::kUnknown, "its node could not be reached for a day");
+  }
+  const bool has_proved_itself = active_ != nullptr && now - active_->link->first_job_at() > kProbation;
+  if (has_proved_itself && active_->problem.empty()) Tell(*active_, "");
 }
+
+bool Failover::is_settled() const { return std::ranges::all_of(links_, &Link::is_settled); }
 
 void Failover::EndAll() {
   for (Link& link : links_) link.End();
 }
 
 void Failover::Describe(v1::FarmStatus& status) const {
-  status.set_algorithm(std::string(settings_.algorithm->name));
-  for (const Candidate& candidate : candidates_) {
+  status.set_algorithm(std::string(settings().algorithm->name));
+  for (const auto& candidate : candidates_) {
     v1::UpstreamStatus& upstream = *status.add_upstreams();
-    upstream.set_url(candidate.name);
-    upstream.set_problem(candidate.problem);
-    if (&candidate == active_) {
+    upstream.set_url(candidate->name);
+    upstream.set_problem(candidate->problem);
+    if (candidate.get() == active_) {
       upstream.set_state("mining");
-    } else if (!candidate.problem.empty()) {
+      upstream.set_latency_seconds(active_->link->latency().count());
+    } else if (!candidate->problem.empty()) {
       upstream.set_state("down");
     } else {
-      upstream.set_state(candidate.link != nullptr && !candidate.link->job() ? "connecting" : "standby");
+      upstream.set_state(candidate->link != nullptr && !candidate->link->job() ? "connecting" : "standby");
     }
   }
 }
 
-// The whole policy. Mine on the best pool that is ready; keep trying each better one; let go of the worse.
+// The whole policy. Mine on the best pool that is ready; keep trying each better one; let go of the worse, unless one
+// is a node that has yet to settle a solution.
 void Failover::Steer() {
   const Instant now = listener_.Now();
-  const std::vector<Candidate*> ranking = Ranking(now);
-  const auto best = std::ranges::find_if(ranking, [&](const Candidate* each) { return IsReady(*each, now); });
-  if (best != ranking.end() && *best != active_) MineOn(**best);
+  const Candidates ranking = Ranking(now);
+  const auto best = std::ranges::find_if(ranking, [&](const auto& each) { return IsReady(*each, now); });
+  if (best != ranking.end() && best->get() != active_) {
+    active_ = best->get();
+    spdlog::info("mining {} on {}", settings().algorithm->name, active_->name);
+    PassJob(*active_);
+  }
 
   const bool content = active_ != nullptr && now >= active_->shunned_until;
-  for (Candidate* candidate : std::span(ranking.begin(), best)) {
-    const bool failed = !candidate->problem.empty();
-    const Seconds wait = content && !candidate->memory.redirect ? settings_.retry : candidate->wait;
-    const bool due = !failed || now >= candidate->failed_at + wait;
-    if (candidate->link == nullptr && due) Connect(*candidate);
-    if (!failed) break;  // the next is not troubled while this one may yet work
+  for (const auto& better : std::span(ranking.begin(), best)) {
+    const bool in_a_hurry = !content || better->memory.redirect || solutions_.AnyFor(better->name);
+    ConnectIfDue(better, in_a_hurry ? better->wait : settings().retry);
+    if (better->problem.empty()) break;  // the next is not troubled while this one may yet work
   }
-  if (best != ranking.end()) std::for_each(best + 1, ranking.end(), [this](Candidate* worse) { Leave(*worse); });
+  if (best == ranking.end()) return;
+  for (const auto& worse : std::span(best + 1, ranking.end())) {
+    solutions_.AnyFor(worse->name) ? ConnectIfDue(worse, worse->wait) : Leave(*worse);
+  }
 }
 
-std::vector<Failover::Candidate*> Failover::Ranking(Instant now) {
-  std::vector<Candidate*> ranking;
-  ranking.reserve(candidates_.size());
-  for (Candidate& candidate : candidates_) ranking.push_back(&candidate);
-  std::ranges::stable_partition(ranking, [now](const Candidate* each) { return now >= each->shunned_until; });
+Failover::Candidates Failover::Ranking(Instant now) const {
+  Candidates ranking = candidates_;
+  std::ranges::stable_partition(ranking, [now](const auto& each) { return now >= each->shunned_until; });
   return ranking;
 }
 
 bool Failover::IsReady(const Candidate& candidate, Instant now) const {
   if (candidate.link == nullptr || !candidate.link->job()) return false;
   if (active_ == nullptr || active_ == &candidate || now < active_->shunned_until) return true;
-  return now - candidate.link->first_job_at() >= std::min(kProbation, settings_.retry);
+  return now - candidate.link->first_job_at() >= std::min(kProbation, settings().retry);
 }
 
-void Failover::Connect(Candidate& candidate) {
-  Link::Handlers handlers = {
-      .on_job = [this, &candidate](Link& link) { OnJob(candidate, link); },
-      .on_failure = [this, &candidate](Link& link, const std::string& problem) { OnFailure(candidate, link, problem); },
-      .on_outcome = [this, &candidate](const Share& share, Outcome outcome,
-                                       std::string_view reason) { OnOutcome(candidate, share, outcome, reason); }};
-  candidate.link = &links_.emplace_back(++last_session_, candidate.protocol, settings_, candidate.pool,
-                                        candidate.memory, open_network_, random_, handlers);
-}
-
-void Failover::MineOn(Candidate& candidate) {
-  spdlog::info("mining {} on {}", settings_.algorithm->name, candidate.name);
-  active_ = &candidate;
-  listener_.OnJob(*candidate.link->job());
+void Failover::ConnectIfDue(const std::shared_ptr<Candidate>& candidate, Seconds wait) {
+  if (candidate->link != nullptr || (!candidate->problem.empty() && listener_.Now() < candidate->failed_at + wait))
+    return;
+  const Link::Handlers handlers = {
+      .on_job = [this, candidate](Link& link) { OnJob(*candidate, link); },
+      .on_failure = [this, candidate](Link& link, const std::string& problem) { OnFailure(*candidate, link, problem); },
+      .on_outcome = std::bind_front(&Failover::OnOutcome, this, std::ref(*candidate))};
+  candidate->link = &links_.emplace_back(++last_session_, candidate->protocol, *candidate->settings, candidate->pool,
+                                         candidate->memory, open_network_, random_, handlers);
 }
 
 void Failover::Leave(Candidate& candidate) {
   if (candidate.link != nullptr) leaving_.push_back({std::exchange(candidate.link, nullptr), listener_.Now()});
+}
+
+// Each problem once, though the pool may seem to recover in between; an empty one is its end.
+void Failover::Tell(Candidate& candidate, const std::string& problem) {
+  if (std::exchange(candidate.told, problem) == problem) return;
+  v1::Event event = MakeEvent(problem.empty() ? "pool_back" : "pool_lost", problem);
+  event.set_pool(candidate.name);
+  listener_.OnEvent(event);
+}
+
+void Failover::PassJob(const Candidate& candidate) {
+  Job job = *candidate.link->job();
+  job.pool = candidate.name;
+  listener_.OnJob(job);
 }
 
 void Failover::OnJob(Candidate& candidate, const Link& link) {
@@ -126,20 +193,32 @@ void Failover::OnJob(Candidate& candidate, const Link& link) {
   }
   if (&link != candidate.link) return;
   if (listener_.Now() >= candidate.shunned_until) candidate.problem.clear();
-  if (&candidate == active_) return listener_.OnJob(*link.job());
+  if (&candidate == active_) return PassJob(candidate);
+  if (IsOnTrial(candidate)) {
+    const Trial trial = *std::exchange(trial_, std::nullopt);
+    for (const auto& old : std::exchange(candidates_, trial.candidates)) Leave(*old);
+    active_ = nullptr;
+    trial.done(OkStatus());
+  }
   Steer();
 }
 
 void Failover::OnFailure(Candidate& candidate, const Link& link, const std::string& problem) {
+  if (IsOnTrial(candidate)) {
+    candidate.link = nullptr;
+    // A pool that redirects us, or hangs up on an optional call, gets a second connection.
+    const bool hopeful = candidate.memory.redirect || candidate.memory.notes.has_value();
+    if (hopeful && !std::exchange(trial_->retried, true)) return ConnectIfDue(trial_->candidates.front(), 0s);
+    return std::exchange(trial_, std::nullopt)->done(Failure("{} has failed: {}", candidate.name, problem));
+  }
   if (&link == candidate.link) {
-    if (problem != candidate.problem)
-      spdlog::warn("{} has failed, and will be tried again: {}", candidate.name, problem);
+    Tell(candidate, problem);
     candidate.problem = problem;
     candidate.failed_at = listener_.Now();
-    if (link.job() && candidate.failed_at - link.first_job_at() > settings_.retry) candidate.backoff.Reset();
+    if (link.job() && candidate.failed_at - link.first_job_at() > settings().retry) candidate.backoff.Reset();
     candidate.wait = candidate.backoff.Next();
     if (const auto& redirect = candidate.memory.redirect) {
-      candidate.wait = std::clamp(redirect->wait, candidate.wait, settings_.retry);
+      candidate.wait = std::clamp(redirect->wait, candidate.wait, settings().retry);
     }
     candidate.link = nullptr;
     if (&candidate == active_) active_ = nullptr;
@@ -148,21 +227,23 @@ void Failover::OnFailure(Candidate& candidate, const Link& link, const std::stri
   listener_.OnJobsVoid(link.id());  // last, so that a pool in waiting takes over without a gap
 }
 
-void Failover::OnOutcome(Candidate& candidate, const Share& share, Outcome outcome, std::string_view reason) {
-  listener_.OnOutcome(share, outcome);
-  spdlog::debug("share {} by {}: {}", kOutcomeNames[static_cast<std::size_t>(outcome)], candidate.name, reason);
+void Failover::OnOutcome(Candidate& candidate, const Link& link, const Share& share, Outcome outcome,
+                         std::string_view reason) {
+  const std::optional<Outcome> answer = link.has_ended() ? std::nullopt : std::optional(outcome);
+  if (!share.solution.empty() && !solutions_.OnAnswer(share.receipt.id, candidate.name, answer)) return;
+  listener_.OnOutcome(share, outcome, reason);
+  spdlog::debug("share {} by {}: {}", NameOf(outcome), candidate.name, reason);
   if (outcome == Outcome::kAccepted) {
     candidate.rejects_in_a_row = 0;
     candidate.backoff.Reset();
   }
-  const bool ignored = outcome == Outcome::kUnknown && candidate.link != nullptr && !candidate.link->has_ended();
-  if (outcome != Outcome::kRejected && outcome != Outcome::kDuplicate && !ignored) return;
+  if (outcome != Outcome::kRejected && outcome != Outcome::kDuplicate && answer != Outcome::kUnknown) return;
   if (++candidate.rejects_in_a_row == 1) spdlog::warn("{} did not take a share: {}", candidate.name, reason);
   if (candidate.rejects_in_a_row < kMaxRejectsInARow) return;
   // Ranked last for a while. The count stays, so on its return a single reject is enough.
-  candidate.shunned_until = listener_.Now() + 10 * settings_.retry;
-  const std::string problem = fmt::format("it rejected or ignored {} shares in a row", kMaxRejectsInARow);
-  if (std::exchange(candidate.problem, problem) != problem) spdlog::warn("{}: {}", candidate.name, problem);
+  candidate.shunned_until = listener_.Now() + 10 * settings().retry;
+  candidate.problem = fmt::format("it rejected or ignored {} shares in a row", kMaxRejectsInARow);
+  Tell(candidate, candidate.problem);
 }
 
 }  // namespace adit

@@ -1,6 +1,7 @@
 // Keeps the farm on the best pool that works. Like the farm's core, it is told the time and given the network.
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include "adit/v1/control.pb.h"
 #include "coordinator/upstream/link.h"
+#include "coordinator/upstream/solutions.h"
 
 namespace adit {
 
@@ -24,20 +26,29 @@ class Failover {
     virtual Instant Now() const = 0;
     virtual void OnJob(const Job& job) = 0;
     virtual void OnJobsVoid(SessionId session) = 0;
-    virtual void OnOutcome(const Share& share, Outcome outcome) = 0;
+    virtual void OnOutcome(const Share& share, Outcome outcome, std::string_view reason) = 0;
+    virtual void OnEvent(const v1::Event& /*event*/) {}
+    // Put a solo solution on disk, then call `kept`.
+    virtual void Keep(const Share& /*share*/, const std::function<void()>& kept) { kept(); }
   };
 
   // Checks the settings. Nothing is connected before the first Tick.
   static StatusOr<std::unique_ptr<Failover>> Create(UpstreamSettings settings, OpenNetwork open_network, Random random,
                                                     Listener& listener);
 
-  void Submit(const Share& share);  // only ever to the session that issued its job
+  // Moves to other pools once the first of them has given a job. If it fails before that, nothing changes.
+  void Switch(UpstreamSettings settings, std::function<void(const Status&)> done);
+
+  void Submit(const Share& share);  // a pool's share only ever to the session that issued its job
+  void Resubmit(Share solution);    // of an earlier run
   void Tick();                      // about ten times a second
+  bool is_settled() const;          // no share awaits an answer
   void EndAll();
   void Describe(v1::FarmStatus& status) const;
 
  private:
   struct Candidate {
+    std::shared_ptr<const UpstreamSettings> settings;
     const Pool& pool;
     const Protocol& protocol;
     std::string name;
@@ -46,38 +57,51 @@ class Failover {
     PoolMemory memory;
 
     std::string problem;  // empty until it fails, and again once it gives a job
+    std::string told;     // the last problem, until it has worked for a while
     Instant failed_at;
     Seconds wait{};
     int rejects_in_a_row = 0;  // a share that it ignores is one
     Instant shunned_until;
   };
+  using Candidates = std::vector<std::shared_ptr<Candidate>>;  // best first; a link keeps its own alive
   struct Leaving {
     Link* link;
     Instant since;
   };
+  struct Trial {
+    Candidates candidates;
+    std::function<void(const Status&)> done;
+    bool retried = false;
+  };
 
-  Failover(UpstreamSettings settings, OpenNetwork open_network, Random random, Listener& listener);
+  Failover(OpenNetwork open_network, Random random, Listener& listener);
+  static StatusOr<Candidates> CandidatesOf(UpstreamSettings settings);
+  const UpstreamSettings& settings() const { return *candidates_.front()->settings; }
 
   void Steer();
-  std::vector<Candidate*> Ranking(Instant now);
+  Candidates Ranking(Instant now) const;
   bool IsReady(const Candidate& candidate, Instant now) const;
-  void Connect(Candidate& candidate);
-  void MineOn(Candidate& candidate);
+  void ConnectIfDue(const std::shared_ptr<Candidate>& candidate, Seconds wait);
   void Leave(Candidate& candidate);
+  void SendSolutions();
+  void Tell(Candidate& candidate, const std::string& problem);
 
   void OnJob(Candidate& candidate, const Link& link);
   void OnFailure(Candidate& candidate, const Link& link, const std::string& problem);
-  void OnOutcome(Candidate& candidate, const Share& share, Outcome outcome, std::string_view reason);
+  void OnOutcome(Candidate& candidate, const Link& link, const Share& share, Outcome outcome, std::string_view reason);
+  void PassJob(const Candidate& candidate);
+  bool IsOnTrial(const Candidate& candidate) const { return trial_ && trial_->candidates.front().get() == &candidate; }
 
-  UpstreamSettings settings_;
   const OpenNetwork open_network_;
   const Random random_;
   Listener& listener_;
 
-  std::vector<Candidate> candidates_;
+  Candidates candidates_;
   Candidate* active_ = nullptr;
+  std::optional<Trial> trial_;
   std::list<Link> links_;  // those that have ended too, until the next Tick
   std::vector<Leaving> leaving_;
+  Solutions solutions_;
   SessionId last_session_ = 0;
 };
 

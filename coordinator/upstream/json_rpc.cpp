@@ -28,7 +28,7 @@ void CallNode(Network& network, std::string_view method, Json params, OnResult o
   options.body = WriteJson(Request(1, method, std::move(params)));
   network.Post(options, [on_result = std::move(on_result)](const StatusOr<HttpReply>& reply) {
     if (reply.ok() && reply->status == 401) {
-      return on_result(Failure("it refuses the login: give its RPC login with -u and -p, or with --rpc-cookie"));
+      return on_result(Failure("it refuses the login: check its RPC login in -u and -p, or the file of --rpc-cookie"));
     }
     StatusOr<Json> body = BodyOf(reply);
     if (!body.ok()) return on_result(body);
@@ -42,8 +42,8 @@ LineRpc::LineRpc(const Session::Context& context, std::function<void()> on_open,
     : on_request_(std::move(on_request)),
       conversation_(context, std::move(on_open), [this](const Json& message) { Read(message); }) {}
 
-void LineRpc::Call(std::string_view method, Json params, Conversation::OnReply on_reply) {
-  conversation_.Tell(Request(conversation_.Expect(std::move(on_reply)), method, std::move(params)));
+void LineRpc::Call(std::string_view method, Json params, Conversation::OnReply on_reply, bool optional) {
+  conversation_.Tell(Request(conversation_.Expect(std::move(on_reply), optional), method, std::move(params)));
 }
 
 void LineRpc::Answer(const Json& request, Json result) {

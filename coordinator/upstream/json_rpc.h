@@ -35,7 +35,7 @@ class LineRpc {
 
   LineRpc(const Session::Context& context, std::function<void()> on_open, OnRequest on_request);
 
-  void Call(std::string_view method, Json params, Conversation::OnReply on_reply);
+  void Call(std::string_view method, Json params, Conversation::OnReply on_reply, bool optional = false);
   void Answer(const Json& request, Json result);
   // Names a harmless call that the server is sure to answer.
   void ProbeWith(std::string method, Json params);

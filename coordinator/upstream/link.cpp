@@ -9,11 +9,10 @@
 namespace adit {
 namespace {
 
-std::unique_ptr<Network> Open(const UpstreamSettings& settings, const Pool& pool, PoolMemory& memory,
-                              const OpenNetwork& open_network) {
+Route NextRoute(const UpstreamSettings& settings, const Pool& pool, PoolMemory& memory) {
   Route route = RouteTo(settings, pool);
   if (const auto redirect = std::exchange(memory.redirect, std::nullopt)) route.url.address.port = redirect->port;
-  return settings.dump ? Dumping(open_network(route), pool) : open_network(route);
+  return route;
 }
 
 }  // namespace
@@ -22,10 +21,12 @@ Link::Link(SessionId id, const Protocol& protocol, const UpstreamSettings& setti
            PoolMemory& memory, const OpenNetwork& open_network, Random random, Handlers handlers)
     : id_(id),
       handlers_(std::move(handlers)),
-      network_(Open(settings, pool, memory, open_network)),
+      route_(NextRoute(settings, pool, memory)),
+      network_(settings.dump ? Dumping(open_network(route_), pool) : open_network(route_)),
       context_{.settings = settings,
                .pool = pool,
                .memory = memory,
+               .port = route_.url.address.port,
                .network = *network_,
                .random = std::move(random),
                .give_job = [this](Job job) { TakeJob(std::move(job)); },
@@ -35,19 +36,22 @@ Link::Link(SessionId id, const Protocol& protocol, const UpstreamSettings& setti
 
 void Link::Submit(const Share& share) {
   if (unsettled_.size() >= kMaxUnsettledShares) {
-    return handlers_.on_outcome(share, Outcome::kStale, "too many shares are waiting for the pool");
+    return handlers_.on_outcome(*this, share, Outcome::kStale, "too many shares are waiting for the pool");
   }
   unsettled_[++last_share_number_] = share;
-  session_->Submit(share, [this, number = last_share_number_](Outcome outcome, std::string_view reason) {
-    const auto settled = unsettled_.extract(number);
-    if (settled) handlers_.on_outcome(settled.mapped(), outcome, Printable(WithoutPassword(reason, context_.pool)));
-  });
+  session_->Submit(
+      share, [this, number = last_share_number_, sent_at = network_->Now()](Outcome outcome, std::string_view reason) {
+        const auto settled = unsettled_.extract(number);
+        if (!settled) return;
+        if (outcome == Outcome::kAccepted) latency_ += (network_->Now() - sent_at - latency_) / (latency_ > 0s ? 8 : 1);
+        handlers_.on_outcome(*this, settled.mapped(), outcome, Printable(WithoutPassword(reason, context_.pool)));
+      });
 }
 
 void Link::End() {
   ended_ = true;
   for (const auto lost = std::exchange(unsettled_, {}); const Share& share : lost | std::views::values) {
-    handlers_.on_outcome(share, Outcome::kUnknown, "the connection ended first");
+    handlers_.on_outcome(*this, share, Outcome::kUnknown, "the connection ended first");
   }
 }
 

@@ -22,7 +22,7 @@ class Link {
     std::function<void(Link& link)> on_job;  // also when it has none any more
     // Reasons are fit to show.
     std::function<void(Link& link, const std::string& problem)> on_failure;
-    std::function<void(const Share& share, Outcome outcome, std::string_view reason)> on_outcome;
+    std::function<void(Link& link, const Share& share, Outcome outcome, std::string_view reason)> on_outcome;
   };
 
   Link(SessionId id, const Protocol& protocol, const UpstreamSettings& settings, const Pool& pool, PoolMemory& memory,
@@ -35,7 +35,9 @@ class Link {
   Instant first_job_at() const { return first_job_at_; }
   bool is_settled() const { return unsettled_.empty(); }
   bool has_ended() const { return ended_; }
+  Seconds latency() const { return latency_; }  // of its answers to shares, lately
 
+  std::string WholeSolution(const Share& share) const { return session_->WholeSolution(share); }
   void Submit(const Share& share);
   // Safe inside a handler, where destroying the link is not. Unanswered shares become unknown.
   void End();
@@ -47,6 +49,7 @@ class Link {
 
   const SessionId id_;
   const Handlers handlers_;
+  const Route route_;
   const std::unique_ptr<Network> network_;
   const Session::Context context_;
   std::unique_ptr<Session> session_;
@@ -54,6 +57,7 @@ class Link {
   bool ended_ = false;
   std::optional<Job> job_;
   Instant first_job_at_;
+  Seconds latency_{};
   int recent_jobs_ = 0;
   std::uint64_t last_share_number_ = 0;
   std::map<std::uint64_t, Share> unsettled_;

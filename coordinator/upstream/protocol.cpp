@@ -34,7 +34,6 @@ StatusOr<const Protocol*> FindProtocol(const Algorithm& algorithm, Url& url) {
                  fmt::join(schemes, "://, "));
 }
 
-bool IsNode(const Url& url) { return url.scheme.starts_with("solo+"); }
 bool IsSecure(const Url& url) {
   return url.scheme.ends_with("https") || url.scheme.ends_with("+ssl") || url.scheme.ends_with("+tls");
 }

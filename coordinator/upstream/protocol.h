@@ -39,6 +39,7 @@ class Session {
     const UpstreamSettings& settings;
     const Pool& pool;
     PoolMemory& memory;
+    std::uint16_t port;  // the pool's, unless it has redirected us
     Network& network;
     Random random;
     std::function<void(Job job)> give_job;
@@ -49,7 +50,11 @@ class Session {
 
   virtual ~Session() = default;
 
-  // The share is of a live job of this session, and has been checked. Send it at most once.
+  // For a node: all that is needed to send this share, even from a later session of a later run. Empty for a pool.
+  virtual std::string WholeSolution(const Share& /*share*/) const { return ""; }
+
+  // The share has been checked. It is of a live job of this session, and is to be sent at most once; or else it has its
+  // `solution`, and perhaps no job, and is to be sent until the node answers.
   virtual void Submit(const Share& share, Settle settle) = 0;
 };
 
@@ -72,6 +77,7 @@ std::unique_ptr<Session> OpenSession(const Session::Context& context) {
 // The protocol of a pool whose settings are right. Gives a URL without a scheme the usual one.
 StatusOr<const Protocol*> ProtocolFor(const UpstreamSettings& settings, Pool& pool);
 
+inline bool IsNode(const Url& url) { return url.scheme.starts_with("solo+"); }
 Route RouteTo(const UpstreamSettings& settings, const Pool& pool);
 
 // Text from a server, less the password that it may have echoed.

@@ -12,6 +12,8 @@
 
 namespace adit {
 
+inline constexpr int kMaxPools = 32;
+
 // A pool or a node.
 struct Pool {
   Url url;

@@ -62,7 +62,8 @@ class Template final : public JobTemplate {
 }  // namespace
 
 std::uint32_t Work::rolled_bits() const {
-  return is_roomy() ? 0 : Deposit((std::uint64_t{1} << (kMaxBitsBelowTime - ExtranonceBits(*this))) - 1, version_mask);
+  const int room = kMaxBitsBelowTime - ExtranonceBits(*this);
+  return is_roomy() || room <= 0 ? 0 : Deposit((std::uint64_t{1} << room) - 1, version_mask);
 }
 
 std::uint64_t Work::first_variant() const { return is_roomy() ? 0 : std::uint64_t{time} << BitsBelowTime(*this); }
@@ -105,7 +106,7 @@ Uint256 TargetOfBits(std::uint32_t bits) {
   const int shift = 8 * (static_cast<int>(bits >> 24) - 3);
   if ((bits & 0x800000) != 0) return {};
   if (shift < 0) return mantissa >> -shift;
-  return (mantissa << shift) >> shift == mantissa ? mantissa << shift : Uint256::Max();
+  return ((mantissa << shift) >> shift) == mantissa ? mantissa << shift : Uint256::Max();
 }
 
 }  // namespace adit::bitcoin

@@ -20,11 +20,12 @@ struct Device {
   Backend backend = Backend::kCpu;
   bool is_gpu = false;
   std::string model;
-  std::string uuid;  // as nvidia-smi writes it, less "GPU-"; empty if the driver gives none
-  std::string pci;   // "0000:3b:00.0"; likewise
-  int platform = 0;  // OpenCL's
-  int ordinal = 0;   // within the back end and platform; only trusted for a device with neither UUID nor PCI id
-  int threads = 0;   // of the CPU back end
+  std::string uuid;        // as nvidia-smi writes it, less "GPU-"; empty if the driver gives none
+  std::string pci;         // "0000:3b:00.0"; likewise
+  int platform = 0;        // OpenCL's
+  int ordinal = 0;         // within the back end and platform; only trusted for a device with neither UUID nor PCI id
+  int threads = 0;         // of the CPU back end
+  std::string simulation;  // how it is to misbehave, if it is no real card: see rehearsal/simulated_card.h
 };
 
 // Whether two back ends, or two listings by one, speak of the same card.

@@ -10,12 +10,14 @@
 #include "common/status.h"
 #include "kernels/header.h"
 #include "kernels/kernel_set.h"
+#include "kernels/runtime/device_words.h"
 
 namespace adit {
 
 inline constexpr std::size_t kLaunchesInFlight = 2;  // so that the device never waits for the host
 inline constexpr std::uint32_t kMaxHitsPerLaunch = 1024;
 inline constexpr std::uint64_t kMaxLaunchSize = std::uint64_t{1} << 31;
+inline constexpr std::size_t kListHead = 2;
 
 struct LaunchResult {
   std::uint64_t searched = 0;         // from the start of the range, without a gap; all of it, unless cancelled
@@ -34,6 +36,10 @@ class Engine {
   virtual StatusOr<LaunchResult> Collect() = 0;
   // Ends the launches queued so far as early as the back end can. Never blocks.
   virtual void Cancel() = 0;
+  // Runs one launch, while none is queued, and leaves its nonces on the device: two words each, low first, after
+  // kListHead words of `list`, which starts at offset 0. Gives how many there were, even if not all had room.
+  virtual StatusOr<std::uint64_t> Harvest(const Header& header, NonceRange range, std::uint64_t filter,
+                                          const DeviceWords& list) = 0;
   // How long a launch should take: a hit waits for the end of its launch, and each launch wakes the host.
   virtual Seconds ideal_launch_time() const = 0;
 };

@@ -42,10 +42,11 @@ StatusOr<Findings> Searcher::Finish() {
   std::ranges::sort(result.nonces);
   const NonceRange searched{launch.range.start, result.searched};
   if (!std::ranges::all_of(result.nonces, [&](std::uint64_t nonce) { return searched.Contains(nonce); })) {
-    return Failure("the kernel reported a nonce outside its range: the device computes wrongly; lower its clocks");
+    return Miscalculation(
+        "the kernel reported a nonce outside its range: the device computes wrongly; lower its clocks");
   }
   if (std::ranges::adjacent_find(result.nonces) != result.nonces.end()) {
-    return Failure("the kernel reported a nonce twice: the device computes wrongly; lower its clocks");
+    return Miscalculation("the kernel reported a nonce twice: the device computes wrongly; lower its clocks");
   }
   return Findings{result.searched, std::move(result.nonces)};
 }
@@ -58,7 +59,7 @@ StatusOr<LaunchResult> Searcher::SearchInPieces(const Launch& launch, std::uint6
     ADIT_ASSIGN(const LaunchResult piece, engine_->Collect());
     // Chance cannot give this many where a quarter of one list was expected.
     if ((piece.overflowed && size <= kMaxHitsPerLaunch) || whole.nonces.size() > std::size_t{16} * kMaxHitsPerLaunch) {
-      return Failure("the kernel reports impossibly many hits: the device computes wrongly; lower its clocks");
+      return Miscalculation("the kernel reports impossibly many hits: the device computes wrongly; lower its clocks");
     }
     if (piece.overflowed) {
       size = (size + 1) / 2;

@@ -24,6 +24,7 @@ class Searcher {
 
   std::uint64_t launch_size() const { return launch_size_; }
   void set_launch_size(std::uint64_t size);
+  Engine& engine() const { return *engine_; }
   Seconds ideal_launch_time() const { return engine_->ideal_launch_time(); }
 
   // For a caller that feeds launches one at a time. Start takes as many nonces from the front of `range` as suit one

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::uint64_t kWindow = 1021;  // nonces around each answer; a prime, to end between a kernel's batches
 
-Status TestAnswer(const Algorithm& algorithm, const KnownAnswer& answer, Searcher& searcher) {
+Status AddSearches(const Algorithm& algorithm, const KnownAnswer& answer, std::vector<KnownSearch>& searches) {
   const Header header = HeaderOf(answer);
   const std::uint64_t nonce = algorithm.NonceIn(header);
   const Uint256 digest = Uint256::FromBigEndian(FromHex(answer.digest).value_or(Bytes()));
@@ -17,15 +17,11 @@ Status TestAnswer(const Algorithm& algorithm, const KnownAnswer& answer, Searche
   std::vector<std::uint64_t> tops(kWindow);
   for (std::uint64_t i = 0; i < kWindow; ++i) tops[i] = algorithm.Hash(header, range.start + i).top64();
 
-  // The answer just passes, the answer just fails, and about one nonce in five passes.
-  for (const std::uint64_t filter : {digest.top64(), digest.top64() - 1, ~std::uint64_t{0} / 5}) {
-    std::vector<std::uint64_t> expected;
+  // About one nonce in five passes, the answer just passes, and the answer just fails.
+  for (const std::uint64_t filter : {~std::uint64_t{0} / 5, digest.top64(), digest.top64() - 1}) {
+    searches.push_back({header, range, filter, {}});
     for (std::uint64_t i = 0; i < kWindow; ++i) {
-      if (tops[i] <= filter) expected.push_back(range.start + i);
-    }
-    ADIT_ASSIGN(const std::vector<std::uint64_t> found, searcher.FindAll(header, range, filter));
-    if (found != expected) {
-      return Failure("it fails its known-answer test ({} hits, {} expected)", found.size(), expected.size());
+      if (tops[i] <= filter) searches.back().nonces.push_back(range.start + i);
     }
   }
   return OkStatus();
@@ -33,8 +29,26 @@ Status TestAnswer(const Algorithm& algorithm, const KnownAnswer& answer, Searche
 
 }  // namespace
 
+Status KnownSearch::Judge(const Findings& findings) const {
+  const NonceRange searched{range.start, findings.searched};
+  const auto end = std::ranges::partition_point(nonces, [&](std::uint64_t nonce) { return searched.Contains(nonce); });
+  if (std::ranges::equal(findings.nonces, std::span(nonces.begin(), end))) return OkStatus();
+  return Miscalculation("it fails a known-answer test ({} hits, {} expected)", findings.nonces.size(),
+                        end - nonces.begin());
+}
+
+StatusOr<std::vector<KnownSearch>> KnownSearches(const Algorithm& algorithm) {
+  std::vector<KnownSearch> searches;
+  for (const KnownAnswer& answer : algorithm.known_answers) ADIT_TRY(AddSearches(algorithm, answer, searches));
+  return searches;
+}
+
 Status SelfTest(const Algorithm& algorithm, Searcher& searcher) {
-  for (const KnownAnswer& answer : algorithm.known_answers) ADIT_TRY(TestAnswer(algorithm, answer, searcher));
+  ADIT_ASSIGN(const std::vector<KnownSearch> searches, KnownSearches(algorithm));
+  for (const KnownSearch& known : searches) {
+    ADIT_ASSIGN(std::vector<std::uint64_t> found, searcher.FindAll(known.header, known.range, known.filter));
+    ADIT_TRY(known.Judge({known.range.count, std::move(found)}));
+  }
   return OkStatus();
 }
 

@@ -14,6 +14,7 @@ namespace {
 constexpr std::uint64_t kFirstLaunchSize = 4096;
 constexpr double kMaxGrowth = 16;  // per step, lest one lucky timing ask for a launch of minutes
 constexpr Seconds kTrialTime = 100ms;
+constexpr Seconds kLongestLaunch = 1s;   // or the watchdog would take the device for hung
 constexpr double kHitsPerSecond = 1000;  // enough to count in a trial, too few to slow a kernel
 
 // Grows the launches until they take the ideal time. Gives the rate last seen.
@@ -54,9 +55,9 @@ StatusOr<double> MeasureRate(const Algorithm& algorithm, Searcher& searcher, Sec
   } while (Now() - start < duration);
   const Seconds elapsed = Now() - start;
 
-  if (!all_right) return Failure("it reports hits that are wrong");
+  if (!all_right) return Miscalculation("it reports hits that are wrong");
   if (const double expected = hashes * hit_chance; std::abs(hits - expected) > 7 * std::sqrt(expected) + 7) {
-    return Failure("it reports {} hits where chance gives about {:.0f}", hits, expected);
+    return Miscalculation("it reports {} hits where chance gives about {:.0f}", hits, expected);
   }
   return hashes / elapsed.count();
 }
@@ -68,7 +69,7 @@ StatusOr<TunedKernel> Tune(const Algorithm& algorithm, const Variant& variant, s
   ADIT_ASSIGN(const double rough_rate, SizeLaunches(algorithm, *searcher));
   ADIT_ASSIGN(const double rate, MeasureRate(algorithm, *searcher, kTrialTime, rough_rate));
   const double size = intensity ? std::exp2(*intensity) : rate * searcher->ideal_launch_time().count();
-  searcher->set_launch_size(static_cast<std::uint64_t>(size));
+  searcher->set_launch_size(static_cast<std::uint64_t>(std::min(size, rate * kLongestLaunch.count())));
   return TunedKernel{variant.name, std::move(searcher), rate};
 }
 
@@ -78,7 +79,8 @@ StatusOr<TunedKernel> TuneFastest(const Algorithm& algorithm, const std::vector<
   for (const Variant& variant : variants) {
     StatusOr<TunedKernel> tuned = Tune(algorithm, variant, intensity);
     if (!tuned.ok()) {
-      const Status failure = Failure("{} kernel '{}': {}", algorithm.name, variant.name, Reason(tuned.status()));
+      const Status failure(tuned.status().code(),
+                           fmt::format("{} kernel '{}': {}", algorithm.name, variant.name, Reason(tuned.status())));
       if (variants.size() > 1) spdlog::warn("passing over the {}", Reason(failure));
       if (!best.ok()) best = failure;
       continue;

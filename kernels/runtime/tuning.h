@@ -20,7 +20,8 @@ struct TunedKernel {
   double hashes_per_second = 0;
 };
 
-// Loads one variant, tests it, and sizes its launches unless `intensity` (log2 of the size) does.
+// Loads one variant, tests it, and sizes its launches unless `intensity` (log2 of the size) does. None takes
+// over a second.
 StatusOr<TunedKernel> Tune(const Algorithm& algorithm, const Variant& variant, std::optional<double> intensity);
 
 // A variant that fails is passed over with a warning. Fails if all do.

@@ -26,5 +26,11 @@ TEST(Printable, CutsBetweenCharacters) {
   EXPECT_EQ(Printable("ab€", 4), "ab...");
 }
 
+TEST(WithoutKeys, HidesWhatIsAsLongAsAPrivateKeyButNoAddress) {
+  const std::string address = "'0x" + std::string(40, 'a') + "' is wrong";
+  EXPECT_EQ(WithoutKeys(address), address);
+  EXPECT_EQ(WithoutKeys("'0x" + std::string(64, 'a') + " ' is wrong"), "'(hidden) ' is wrong");
+}
+
 }  // namespace
 }  // namespace adit

@@ -1,12 +1,8 @@
-#include "coordinator/farm/farm.h"
-
-#include <deque>
 #include <random>
+#include <set>
 
 #include "coordinator/metrics.h"
-#include "kernels/erc918/job_template.h"
-#include "proto/messages.h"
-#include "tests/support/expect.h"
+#include "tests/coordinator/farm_fixture.h"
 
 namespace adit {
 namespace {
@@ -14,101 +10,6 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
-
-constexpr std::uint64_t kRun = 42;
-
-// Each worker has one device, and its stream has the number of its instance unless a test says otherwise.
-class FarmTest : public testing::Test, public Farm::Effects {
- protected:
-  void Send(StreamId stream, const v1::CoordinatorMessage& message) override {
-    Coalesce(told_[stream], message);
-    for (const v1::Lease& lease : message.leases()) granted_.push_back(lease);
-  }
-  void Disconnect(StreamId stream, const Status& why) override { dropped_[stream] = Reason(why); }
-  void Check(Share share) override { in_check_.push_back(std::move(share)); }
-  void Submit(const Share& share) override { submitted_.push_back(share); }
-
-  void GiveJob(const Uint256& target = Uint256::Max() >> 1, bool voids = true, const Uint256& block_target = {}) {
-    farm_.OnJob({.work = erc918::MakeTemplate(Bytes(erc918::kInputSize, ++jobs_), erc918::Layout::kStandard),
-                 .target = target,
-                 .block_target = block_target,
-                 .space = "one",
-                 .voids_earlier = voids,
-                 .session = 1},
-                now_);
-  }
-
-  static v1::WorkerMessage Hello(std::uint64_t instance, const std::string& name) {
-    v1::WorkerMessage message;
-    message.mutable_hello()->set_protocol(kProtocolVersion);
-    message.mutable_hello()->set_instance(instance);
-    message.mutable_hello()->set_name(name);
-    message.mutable_hello()->add_devices()->set_id("gpu0");
-    return message;
-  }
-
-  void Join(StreamId stream, std::uint64_t rate = 1000, std::uint64_t instance = 0, const std::string& name = "") {
-    farm_.OnOpen(stream, "127.0.0.1:1", now_);
-    instance = instance == 0 ? stream : instance;
-    farm_.OnMessage(stream, Hello(instance, name.empty() ? fmt::format("rig{}", instance) : name), now_);
-    reports_[stream].set_algorithm("erc918");
-    reports_[stream].set_tuned_hashes_per_second(rate);
-    reports_[stream].set_run(kRun);
-    Report(stream, v1::Report::WAITING);
-  }
-
-  void Report(StreamId stream, v1::Report::Activity activity = v1::Report::HASHING, std::uint64_t hashes = 0) {
-    v1::Report& report = reports_[stream];
-    report.set_activity(activity);
-    report.set_job(jobs_);
-    report.set_hashes(report.hashes() + hashes);
-    report.set_microseconds(static_cast<std::uint64_t>(now_.time_since_epoch() / 1us));
-    v1::WorkerMessage message;
-    *message.add_reports() = report;
-    farm_.OnMessage(stream, message, now_);
-  }
-
-  // The first position of the lease whose hash meets its target, or misses it.
-  Position Search(const v1::Lease& lease, bool meets) const {
-    const auto work = erc918::MakeTemplate(Bytes(erc918::kInputSize, jobs_), erc918::Layout::kStandard);
-    Position position = FromMessage(lease.start());
-    while ((work->algorithm().hash(work->InputAt(position)) < TargetOf(lease)) != meets) ++position;
-    return position;
-  }
-
-  void Hit(StreamId stream, std::uint64_t number, std::uint64_t lease, Position position, std::uint64_t run = kRun) {
-    v1::WorkerMessage message;
-    v1::Hit& hit = *message.add_hits();
-    hit.set_number(number);
-    hit.set_run(run);
-    hit.set_lease(lease);
-    *hit.mutable_position() = ToMessage(position);
-    farm_.OnMessage(stream, message, now_);
-  }
-
-  void FinishChecks() {
-    for (; !in_check_.empty(); in_check_.pop_front()) farm_.OnChecked(Rehash(in_check_.front()));
-  }
-
-  void Pass(Seconds time) {
-    now_ += time;
-    farm_.Tick(now_);
-  }
-
-  double Shares(const char* result) const { return farm_.Snapshot(now_).shares().at(result); }
-  v1::DeviceStatus Device(int worker = 0) const { return farm_.Snapshot(now_).workers(worker).devices(0); }
-  static Position SizeOf(const v1::Lease& lease) { return FromMessage(lease.end()) - FromMessage(lease.start()); }
-
-  Instant now_{100s};
-  Farm farm_{*this, kRun, 1e6};
-  std::uint8_t jobs_ = 0;
-  std::map<StreamId, std::optional<v1::CoordinatorMessage>> told_;
-  std::map<StreamId, v1::Report> reports_;
-  std::map<StreamId, std::string> dropped_;
-  std::vector<v1::Lease> granted_;
-  std::deque<Share> in_check_;
-  std::vector<Share> submitted_;
-};
 
 TEST_F(FarmTest, JobTravelsWithTwoLeasesSizedToEachDevice) {
   Join(1, 1000);
@@ -141,10 +42,10 @@ TEST_F(FarmTest, EveryHitIsRehashedAndEndsInOneOutcome) {
   FinishChecks();
   EXPECT_EQ(told_[1]->acknowledged(), 5);
   ASSERT_THAT(submitted_, SizeIs(1));
-  farm_.OnOutcome(submitted_[0], Outcome::kAccepted);
+  farm_.OnOutcome(submitted_[0], Outcome::kAccepted, "");
   EXPECT_EQ(std::tuple(Shares("accepted"), Shares("duplicate"), Shares("invalid"), Shares("stale")),
             std::tuple(1, 1, 2, 1));
-  EXPECT_DOUBLE_EQ(Device().proven_hashes(), 2);
+  EXPECT_DOUBLE_EQ(Device().accepted_hashes(), 2);
 }
 
 TEST_F(FarmTest, HitOfAnEarlierJobIsSubmittedUnlessThatIsVoid) {
@@ -173,14 +74,14 @@ TEST_F(FarmTest, HitResentOverANewStreamCountsOnceAndAHeldOneIsNotLost) {
   FinishChecks();
   EXPECT_THAT(submitted_, SizeIs(2));
   EXPECT_EQ(Shares("duplicate"), 0);
-  EXPECT_THAT(farm_.Snapshot(now_).workers(), SizeIs(1));
+  EXPECT_THAT(Snapshot().workers(), SizeIs(1));
 }
 
 TEST_F(FarmTest, HardensAFloodButNeverPastTheBlock) {
   Join(1, 64'000'000);
   GiveJob(Uint256::PowerOfTwo(255));
   EXPECT_EQ(TargetOf(granted_.back()), Uint256::PowerOfTwo(250));
-  EXPECT_THAT(farm_.Snapshot(now_).warnings(0), HasSubstr("1 hash in 32"));
+  EXPECT_THAT(Snapshot().warnings(0), HasSubstr("1 hash in 32"));
   GiveJob(Uint256::PowerOfTwo(255), true, Uint256::PowerOfTwo(253));
   EXPECT_EQ(TargetOf(granted_.back()), Uint256::PowerOfTwo(253));
 }
@@ -204,8 +105,10 @@ TEST_F(FarmTest, EverySecondOfADeviceFallsInOneStateAndSilenceShowsAsRateZero) {
   const auto& seconds = device.seconds();
   EXPECT_EQ(std::tuple(seconds.at("no_job"), seconds.at("hashing"), seconds.at("silent"), seconds.at("offline")),
             std::tuple(2, 9, 4, 1));
-  Pass(60s);
-  EXPECT_THAT(farm_.Snapshot(now_).workers(), IsEmpty());
+  Pass(10s);
+  EXPECT_THAT(events_, testing::ElementsAre(HasSubstr("worker rig1 is lost")));
+  Pass(15min);
+  EXPECT_THAT(Snapshot().workers(), IsEmpty());
 }
 
 TEST_F(FarmTest, TimesAJobSwitchUntilTheDeviceHashesTheNewJob) {
@@ -216,7 +119,7 @@ TEST_F(FarmTest, TimesAJobSwitchUntilTheDeviceHashesTheNewJob) {
   now_ += 4ms;
   Report(1);
   Report(1);
-  const std::string metrics = RenderMetrics(farm_.Snapshot(now_));
+  const std::string metrics = RenderMetrics(Snapshot());
   EXPECT_THAT(metrics, HasSubstr("adit_job_switch_seconds_bucket{le=\"0.003\"} 0\n"));
   EXPECT_THAT(metrics, HasSubstr("adit_job_switch_seconds_bucket{le=\"0.005\"} 1\n"));
 }
@@ -224,8 +127,8 @@ TEST_F(FarmTest, TimesAJobSwitchUntilTheDeviceHashesTheNewJob) {
 TEST_F(FarmTest, NamesakesBothMineAndNamesStayText) {
   Join(1, 1000, 0, "a\"}\n\x1b[2J");
   Join(2, 1000, 0, "a\"}\n\x1b[2J");
-  EXPECT_THAT(RenderMetrics(farm_.Snapshot(now_)),
-              HasSubstr(R"(adit_hashes_total{worker="a\"}??[2J#2",device="gpu0"})"));
+  EXPECT_THAT(RenderMetrics(Snapshot()), HasSubstr(R"(adit_hashes_total{worker="a\"}??[2J#2",device="gpu0"})"));
+  EXPECT_THAT(Snapshot().warnings(0), HasSubstr("the same name"));
 }
 
 TEST_F(FarmTest, WorkerThatBreaksTheRulesIsToldWhy) {
@@ -247,6 +150,70 @@ TEST_F(FarmTest, WorkerThatBreaksTheRulesIsToldWhy) {
   EXPECT_THAT(dropped_[3], HasSubstr("no hello"));
   EXPECT_THAT(dropped_[4], HasSubstr("names a device"));
   EXPECT_THAT(dropped_[5], HasSubstr("faster than they can be checked"));
+}
+
+TEST_F(FarmTest, WorkerThatForgesIsCutOffForAMinuteAndTheOthersGoOn) {
+  Join(1);
+  Join(2);
+  GiveJob(Uint256::PowerOfTwo(100));
+  audits_ = true;
+  for (int i = 0; i < 12; ++i) Hit(1, i + 1, granted_[0].id(), FromMessage(granted_[0].start()) + i);
+  FinishChecks();
+  EXPECT_THAT(dropped_[1], HasSubstr("hits that are false"));
+  EXPECT_THAT(events_, testing::ElementsAre(HasSubstr("rig1 is cut off")));
+  Join(3, 1000, 1);
+  EXPECT_THAT(dropped_[3], HasSubstr("cut off"));
+  for (int second = 0; second < 61; ++second) Pass(1s);
+  Join(4, 1000, 1);
+  EXPECT_FALSE(dropped_.contains(4) || dropped_.contains(2));
+}
+
+TEST_F(FarmTest, WorkerThatSendsFarMoreThanItsTargetExplainsIsCutOffBeforeTheyAreChecked) {
+  Join(1);
+  Join(2);
+  GiveJob(Uint256::PowerOfTwo(100));
+  for (int i = 0; i < 2000; ++i) Hit(1, i + 1, granted_[0].id(), FromMessage(granted_[0].start()) + i);
+  EXPECT_LT(in_check_.size(), 400);
+  for (int i = 0; i < 9000; ++i) Hit(2, i + 1, 1, 0, kRun + 1);
+  EXPECT_THAT(dropped_, testing::Each(testing::Pair(testing::_, HasSubstr("far more hits"))));
+  EXPECT_THAT(dropped_, SizeIs(2));
+}
+
+TEST_F(FarmTest, WorkerThatLeavesHasItsLastShareTakenAndIsNotMissed) {
+  Join(1);
+  GiveJob();
+  Hit(1, 1, granted_[0].id(), Search(granted_[0], true));
+  v1::WorkerMessage goodbye;
+  goodbye.set_leaving(true);
+  farm_.OnMessage(1, goodbye, now_);
+  EXPECT_THAT(dropped_, IsEmpty());
+  FinishChecks();
+  EXPECT_EQ(std::tuple(dropped_.at(1), told_[1]->acknowledged(), submitted_.size()), std::tuple("", 1, 1));
+  Pass(30s);
+  EXPECT_THAT(events_, IsEmpty());
+}
+
+TEST_F(FarmTest, DrainingIdlesTheFarmButStillTakesItsShares) {
+  Join(1);
+  GiveJob();
+  Report(1);
+  farm_.Drain(now_);
+  EXPECT_TRUE(told_[1]->has_idle());
+  Hit(1, 1, granted_[0].id(), Search(granted_[0], true));
+  Report(1, v1::Report::WAITING);
+  EXPECT_FALSE(farm_.IsDrained());
+  FinishChecks();
+  EXPECT_TRUE(farm_.IsDrained());
+  EXPECT_THAT(submitted_, SizeIs(1));
+}
+
+TEST_F(FarmTest, TenThousandWorkersThatComeAndGoLeaveFewRecords) {
+  for (StreamId stream = 1; stream <= 10'000; ++stream) {
+    Join(stream);
+    farm_.OnClose(stream, now_);
+    Pass(10ms);
+  }
+  EXPECT_LE(Snapshot().workers_size(), Roster::kLeastKept + 101);
 }
 
 TEST_F(FarmTest, NoPositionIsLeasedOrSubmittedTwiceWhateverWorkersDo) {

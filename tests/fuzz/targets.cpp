@@ -19,7 +19,7 @@
 namespace adit {
 namespace {
 
-constexpr const char* kWallet = "0x000000000000000000000000000000000000dEaD";
+constexpr const char* kBurnAddress = "0x000000000000000000000000000000000000dEaD";
 
 void Require(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);
@@ -29,7 +29,7 @@ void Require(bool holds, const char* promise) {
 bool Converse(const char* algorithm, const char* url, std::string_view input) {
   const std::vector<std::string> lines = absl::StrSplit(std::string(input), absl::MaxSplits('\n', 24));
   std::size_t next = 0;
-  Rig rig(algorithm, {url}, kWallet);
+  Rig rig(algorithm, {url}, kBurnAddress);
   rig.settings.timeout = 300ms;
   rig.settings.payout = "1BitcoinEaterAddressDontSendf59kuE";
   rig.settings.token = {.contract = ethereum::Account{1}, .key = ethereum::PrivateKey{1}};
@@ -55,7 +55,9 @@ bool Converse(const char* algorithm, const char* url, std::string_view input) {
   for (const Line& line : server.lines) line.HangUp();
   rig.Run(6s);
   const auto& counts = rig.outcomes.counts();
-  Require(std::reduce(counts.begin(), counts.end()) == submitted, "every share has one outcome");
+  const std::uint64_t settled = std::reduce(counts.begin(), counts.end());
+  Require(settled <= submitted && settled + rig.journal.size() >= submitted,
+          "a share has one outcome, or is still kept");
   Require(rig.StateOf(0) == Printable(rig.StateOf(0), 1000), "a problem is fit to show");
   return submitted > 0;
 }
@@ -146,8 +148,9 @@ std::string EthereumSeed() {
   const Json word = Reply(1, "0x" + std::string(64, 'a'));
   const Json block = Reply(1, {{"number", "0x1"}, {"baseFeePerGas", "0x7"}});
   const Json one = Reply(1, "0x1");
-  return Lines({one, block, word, word, block, word, word, one, one, one, one, word, block, word, word, one, one,
-                Reply(1, {{"status", "0x1"}, {"blockNumber", "0x1"}})});
+  return Lines(
+      {one, word, one, block, word,  word, block, word, word, one,
+       one, one,  one, word,  block, word, word,  one,  one,  Reply(1, {{"status", "0x1"}, {"blockNumber", "0x1"}})});
 }
 
 std::string TextOfBytes(const Bytes& bytes) { return {bytes.begin(), bytes.end()}; }
@@ -166,8 +169,8 @@ std::vector<FuzzTarget> FuzzTargets() {
        [](std::string_view input) {
          return Converse("erc918", input.starts_with('[') ? "pool:1" : "stratum+tcp://pool:1", input);
        },
-       {Lines({Json{Reply(1, challenge), Reply(2, kWallet), Reply(3, "1e70"), Reply(4, 1)}, Reply(1, false)}),
-        Lines({Reply(1, true), Pushed("mining.notify", {challenge, "0xffff", 2, kWallet}), Reply(2, true)})}},
+       {Lines({Json{Reply(1, challenge), Reply(2, kBurnAddress), Reply(3, "1e70"), Reply(4, 1)}, Reply(1, false)}),
+        Lines({Reply(1, true), Pushed("mining.notify", {challenge, "0xffff", 2, kBurnAddress}), Reply(2, true)})}},
       {"bitcoind",
        [](std::string_view input) { return Converse("sha256d", "solo+http://node:1", input); },
        {BitcoindSeed()}},
@@ -180,7 +183,7 @@ std::vector<FuzzTarget> FuzzTargets() {
         TextOfBytes(vblake::MakeTemplate({})->Encode()), std::string(85, '@')}},
       {"text",
        FeedText,
-       {"https://me:pw@[::1]:8/a?b", "1.5e-3", kWallet, "3P14159f73E4gFr7JterCCQh9QjiTjiZrG",
+       {"https://me:pw@[::1]:8/a?b", "1.5e-3", kBurnAddress, "3P14159f73E4gFr7JterCCQh9QjiTjiZrG",
         "bc1qw508d6qejxtdg4y5r3zarvary0c5xw7kv8f3t4"}},
       {"keystore", FeedKeystore, {WriteJson(keystore)}}};
 }

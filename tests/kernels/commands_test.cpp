@@ -3,8 +3,8 @@
 
 #include "kernels/algorithm.h"
 #include "kernels/kernel_set.h"
-#include "tests/kernels/shell.h"
 #include "tests/support/expect.h"
+#include "tests/support/shell.h"
 #include "tests/support/tools.h"
 
 namespace adit {

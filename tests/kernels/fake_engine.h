@@ -74,6 +74,11 @@ class FakeEngine final : public Engine {
     for (Queued& launch : queue_) launch.range.count /= 2;
   }
 
+  StatusOr<std::uint64_t> Harvest(const Header& /*header*/, NonceRange /*range*/, std::uint64_t /*filter*/,
+                                  const DeviceWords& /*list*/) override {
+    return Failure("this engine has no memory");
+  }
+
   Seconds ideal_launch_time() const override { return kLaunchTime; }
 
  private:

@@ -52,7 +52,7 @@ TEST(Gostd, AgreesWithLibgcryptOnRandomHeaders) {
 
 TEST(Gostd, GivesTransactionIds) {
   for (const nlohmann::json& entry : Section("txids")) {
-    EXPECT_EQ(ToHex(Gostd(BytesAt(entry, "tx"))), entry.at("txid"));
+    EXPECT_EQ(ToHex(Gostd(BytesAt(entry, "tx"))), entry.at("txid").get<std::string>());
   }
 }
 

@@ -3,8 +3,8 @@
 #include "kernels/runtime/inventory.h"
 #include "kernels/runtime/opencl/backend.h"
 #include "kernels/runtime/searcher.h"
-#include "tests/kernels/shell.h"
 #include "tests/support/expect.h"
+#include "tests/support/shell.h"
 #include "tests/support/tools.h"
 
 namespace adit {

@@ -8,8 +8,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr std::uint64_t kAllPass = ~std::uint64_t{0};
-constexpr std::uint64_t kRare = kAllPass >> 12;
+constexpr std::uint64_t kOpenFilter = ~std::uint64_t{0};
+constexpr std::uint64_t kRare = kOpenFilter >> 12;
 
 Header AnyHeader() { return {Bytes(8, 7), 4}; }
 
@@ -28,7 +28,7 @@ Nonces Lucky(const Header& /*header*/, NonceRange range, std::uint64_t /*filter*
 
 TEST(Searcher, GivesTheSameHitsAtAnyLaunchSize) {
   for (const std::uint64_t size : {0, 1, 999, 5'000, 1'000'000}) {
-    for (const std::uint64_t filter : {kAllPass >> 6, kAllPass}) {
+    for (const std::uint64_t filter : {kOpenFilter >> 6, kOpenFilter}) {
       EXPECT_EQ(Must(Over(ToyKernel, size).FindAll(AnyHeader(), {77, 5'000}, filter)),
                 ToyKernel(AnyHeader(), {77, 5'000}, filter));
     }
@@ -36,7 +36,7 @@ TEST(Searcher, GivesTheSameHitsAtAnyLaunchSize) {
 }
 
 TEST(Searcher, LaunchesNothingForAnEmptyRange) {
-  EXPECT_EQ(Must(Over(ToyKernel).FindAll(AnyHeader(), {5, 0}, kAllPass)), Nonces());
+  EXPECT_EQ(Must(Over(ToyKernel).FindAll(AnyHeader(), {5, 0}, kOpenFilter)), Nonces());
 }
 
 TEST(Searcher, TakesWhatSuitsOneLaunch) {
@@ -44,9 +44,9 @@ TEST(Searcher, TakesWhatSuitsOneLaunch) {
     return Must(Over(ToyKernel, size).Start(AnyHeader(), {0, count}, filter));
   };
   EXPECT_EQ(taken(1000, 10, 0), 10);
-  EXPECT_EQ(taken(1000, kAllPass, 0), 1000);
-  EXPECT_EQ(taken(kAllPass, kAllPass, 0), kMaxLaunchSize);
-  EXPECT_EQ(taken(kAllPass, kAllPass, kAllPass), kMaxHitsPerLaunch / 4);
+  EXPECT_EQ(taken(1000, kOpenFilter, 0), 1000);
+  EXPECT_EQ(taken(kOpenFilter, kOpenFilter, 0), kMaxLaunchSize);
+  EXPECT_EQ(taken(kOpenFilter, kOpenFilter, kOpenFilter), kMaxHitsPerLaunch / 4);
 }
 
 TEST(Searcher, LosesNoHitWhenBothLaunchesInFlightOverflow) {
@@ -83,7 +83,9 @@ TEST(Searcher, CatchesAKernelThatReportsWhatCannotBe) {
 }
 
 TEST(Searcher, GivesUpOnAKernelThatIgnoresItsFilter) {
-  const auto all_win = [](const Header& header, NonceRange range, auto) { return ToyKernel(header, range, kAllPass); };
+  const auto all_win = [](const Header& header, NonceRange range, auto) {
+    return ToyKernel(header, range, kOpenFilter);
+  };
   EXPECT_THAT(ErrorOf(Over(all_win, 50'000).FindAll(AnyHeader(), {0, 50'000}, kRare)), HasSubstr("impossibly many"));
 }
 

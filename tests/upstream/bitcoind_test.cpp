@@ -60,7 +60,7 @@ TEST(GostcoinMerkle, GivesTheRootsOfRealBlocks) {
   };
   const Json file = VectorFile("gostd");
   const Json& coinbase = file["txids"][0];
-  EXPECT_EQ(ToHex(shown(TransactionHash(kRule, Must(HexIn(coinbase["tx"]))))), coinbase["txid"]);
+  EXPECT_EQ(ToHex(shown(TransactionHash(kRule, Must(HexIn(coinbase["tx"]))))), TextOf(coinbase["txid"]));
   const Json& block = file["merkle"][0];
   const auto branch = MerkleBranch(kRule, std::vector<bitcoin::Hash>(block["transaction_count"].get<int>() - 1));
   EXPECT_EQ(ToHex(shown(MerkleRoot(kRule, shown(Must(BytesIn<32>(block["coinbase_txid"]))), branch))),
@@ -148,6 +148,46 @@ TEST_F(OldNode, BlockWithNoAnswerIsSentAgain) {
   verdict_ = "duplicate";
   rig_.Start();
   rig_.Submit(rig_.Find(), 12s);
+  EXPECT_EQ(rig_.outcomes[kAccepted], 1);
+}
+
+TEST_F(OldNode, BlockIsOnDiskBeforeItIsSentUnlessTheDiskHangs) {
+  rig_.disk_time = 300ms;
+  verdict_ = "rejected";
+  rig_.Start();
+  rig_.Submit(rig_.Find(), 290ms);
+  EXPECT_THAT(node_.Heard("submitblock"), SizeIs(0));
+  rig_.Run(20ms);
+  EXPECT_EQ(node_.Heard("submitblock").at(0)["params"][0], rig_.journal.at(0).solution);
+  rig_.disk_time = 1h;
+  rig_.Submit(rig_.Find(), 1.2s);
+  EXPECT_THAT(node_.Heard("submitblock"), SizeIs(2));
+}
+
+TEST_F(OldNode, BlockOutlastsAnOutageOfAnHour) {
+  rig_.Start();
+  const Share block = rig_.Find();
+  node_.refuses = true;
+  rig_.Submit(block, 1h);
+  EXPECT_EQ(rig_.outcomes.counts(), (std::array<std::uint64_t, 6>{}));
+  node_.refuses = false;
+  rig_.Run(31s);
+  EXPECT_EQ(rig_.outcomes.counts(), (std::array<std::uint64_t, 6>{1}));
+}
+
+TEST_F(OldNode, OtherNodeMayTakeABlockButNotRefuseIt) {
+  rig_.settings.pools.push_back({Must(Url::Parse("solo+http://other:2"))});
+  rig_.server(2).on_post = node_.on_post;
+  verdict_ = "prev-blk-not-found";
+  rig_.Start();
+  const Share block = rig_.Find();
+  node_.refuses = true;
+  rig_.Submit(block, 1min);
+  EXPECT_THAT(rig_.server(2).Heard("submitblock"), SizeIs(1));
+  EXPECT_EQ(rig_.outcomes.counts(), (std::array<std::uint64_t, 6>{}));
+  verdict_ = nullptr;
+  node_.refuses = false;
+  rig_.Run(31s);
   EXPECT_EQ(rig_.outcomes[kAccepted], 1);
 }
 

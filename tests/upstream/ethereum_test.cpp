@@ -106,6 +106,7 @@ class Chain : public testing::Test {
                    {"0x32e99708", "0x3" + std::string(63, 'f')},
                    {"0x1801fbe5", "0x"},
                    {"eth_gasPrice", 2 * kGwei},
+                   {"eth_getBalance", "0xde0b6b3a7640000"},
                    {"eth_getTransactionCount", "0x0"},
                    {"eth_estimateGas", 90'000},
                    {"eth_sendRawTransaction", "0x"}};
@@ -136,13 +137,37 @@ TEST_F(Chain, MintWaitsWhileGasIsDearerThanTheCap) {
 TEST_F(Chain, SolutionOutlastsAnEmptyAccountAndALostReply) {
   errors_["eth_sendRawTransaction"] = "Insufficient funds for gas * price + value";
   rig_.Start();
-  rig_.Submit(rig_.Find(), 5s);
+  rig_.Submit(rig_.Find(), 100ms);
+  EXPECT_THAT(rig_.StateOf(0), HasSubstr("cannot pay for gas"));
   errors_.clear();
   results_.erase("eth_sendRawTransaction");
   rig_.Run(1s);
   Mine(sent().size() - 1, "0x1");
   rig_.Run(10s);
   EXPECT_EQ(rig_.outcomes.counts(), (std::array<std::uint64_t, 6>{1}));
+}
+
+TEST_F(Chain, AccountWithoutEtherIsNamedBeforeAnyMining) {
+  results_["eth_getBalance"] = "0x5";
+  rig_.Start();
+  EXPECT_THAT(rig_.StateOf(0), HasSubstr("cannot pay for gas"));
+  EXPECT_THAT(rig_.jobs, IsEmpty());
+}
+
+TEST_F(Chain, SolutionOutlastsAnOutageOfAnyLength) {
+  for (const Seconds outage : {1s, 60s}) {
+    if (outage == 1s) rig_.Start();
+    const Share share = rig_.Find();
+    const std::size_t sent_before = sent().size();
+    node_.refuses = true;
+    rig_.Submit(share, outage);
+    node_.refuses = false;
+    rig_.Run(31s);
+    ASSERT_THAT(sent(), SizeIs(sent_before + 1));
+    results_["0x4ef37628"] = "0x" + std::string(64, outage == 1s ? '1' : '2');
+    Mine(sent_before, "0x1");
+  }
+  EXPECT_EQ(rig_.outcomes.counts(), (std::array<std::uint64_t, 6>{2}));
 }
 
 TEST_F(Chain, OnlyATokenThatTakesManySolutionsGetsASecond) {

@@ -41,6 +41,41 @@ TEST_F(TwoPools, ClosedConnectionFailsOverAtOnceAndNoShareReachesTheWrongPool) {
   EXPECT_EQ(rig_.outcomes[kAccepted], 1);
 }
 
+TEST_F(TwoPools, PoolThatGivesAJobAndThenFailsIsToldOfOnce) {
+  rig_.settings.pools.pop_back();
+  rig_.Start();
+  for (int i = 0; i < 4; ++i) {
+    main_.server.lines.back().HangUp();
+    rig_.Run(3s);
+  }
+  EXPECT_THAT(main_.server.lines, SizeIs(5));
+  EXPECT_THAT(rig_.events, testing::ElementsAre("pool_lost"));
+  rig_.Run(10s);
+  EXPECT_THAT(rig_.events, testing::ElementsAre("pool_lost", "pool_back"));
+}
+
+TEST_F(TwoPools, SwitchTakesEffectOnlyOnceTheNewPoolHasGivenAJob) {
+  const StratumPool other(rig_.server(3));
+  UpstreamSettings wanted = {Must(FindAlgorithm("gostd")), {{Must(Url::Parse("other:3")), "farm"}}};
+  std::vector<std::string> verdicts;
+  const auto note = [&](const Status& status) { verdicts.push_back(Reason(status)); };
+  rig_.Start();
+  other.server.refuses = true;
+  rig_.failover().Switch(wanted, note);
+  rig_.Run(1s);
+  EXPECT_EQ(rig_.job().pool, "stratum+tcp://main:1");
+
+  const Share of_main = rig_.Find();
+  other.server.refuses = false;
+  rig_.failover().Switch(wanted, note);
+  rig_.Run(50ms);
+  rig_.Submit(of_main, 1min);
+  EXPECT_THAT(verdicts, testing::ElementsAre(HasSubstr("refuses the connection"), ""));
+  EXPECT_EQ(rig_.job().work->algorithm().name, "gostd");
+  EXPECT_THAT(main_.submitted(), SizeIs(1));
+  EXPECT_EQ(rig_.idle, 0s);
+}
+
 TEST_F(TwoPools, ReturnsWithoutAGapOnceTheBetterPoolHasProvedItself) {
   main_.server.refuses = true;
   rig_.Start(10s);

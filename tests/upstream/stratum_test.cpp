@@ -269,6 +269,18 @@ TEST_F(Stratum, ShareWithNoReplyIsUnknownAndIsNotSentAgain) {
   EXPECT_THAT(pool_.submitted(), SizeIs(2));
 }
 
+TEST_F(Stratum, IgnoringAnOptionalCallDrawsNoProbe) {
+  rig_.Start(60s);
+  EXPECT_THAT(rig_.server(1).Heard("mining.extranonce.subscribe"), SizeIs(1));
+  EXPECT_THAT(rig_.server(1).Heard("mining.authorize"), SizeIs(1));
+}
+
+TEST_F(Stratum, DifficultyThatNothingCanMeetIsRefused) {
+  pool_.difficulty = "1e80";
+  rig_.Start(100ms);
+  EXPECT_THAT(rig_.StateOf(0), HasSubstr("as its difficulty"));
+}
+
 TEST_F(Stratum, LogsInAgainWhereThePoolHasForgottenUs) {
   rig_.Start();
   pool_.AnswerWith("mining.submit", R"({"result":null,"error":[24,"unauthorized worker"]})");

@@ -113,6 +113,14 @@ TEST_F(TokenPool, NonsenseIsNamed) {
   EXPECT_THAT(rig_.jobs, IsEmpty());
 }
 
+TEST_F(TokenPool, CustomDifficultyScalesThePoolsOwnTarget) {
+  results_["getMinimumShareDifficulty"] = 16384;
+  results_["getMinimumShareTarget"] = Uint256::PowerOfTwo(239).ToDecimal();
+  rig_.settings.difficulty = "32768";
+  rig_.Start();
+  EXPECT_EQ(rig_.job().target, Uint256::PowerOfTwo(238));
+}
+
 TEST_F(TokenPool, CustomDifficultyIsMinedAndClaimedUnderTheKingsName) {
   rig_.settings.difficulty = "16";
   rig_.settings.token.max_target = Uint256::PowerOfTwo(252);

@@ -135,7 +135,15 @@ Share Rig::Find() {
   throw std::runtime_error("the job's space is used up");
 }
 
-void Rig::Submit(const Share& share, Seconds time) {
+void Rig::Keep(const Share& share, const std::function<void()>& kept) {
+  After(disk_time, [this, share, kept] {
+    journal.push_back(share);
+    kept();
+  });
+}
+
+void Rig::Submit(Share share, Seconds time) {
+  share.receipt = {.id = ++last_share_, .pool = share.job->pool, .algorithm = std::string(share.algorithm().name)};
   failover_->Submit(share);
   Run(time);
 }

@@ -70,23 +70,32 @@ class Rig final : public World, Failover::Listener {
   PositionRange Lease(Position size);  // of the newest job
   Share ShareAt(Position position) const;
   Share Find();  // the next share of the newest job
-  void Submit(const Share& share, Seconds time = 100ms);
+  void Submit(Share share, Seconds time = 100ms);
+  Failover& failover() { return *failover_; }
   std::string StateOf(int pool) const;  // and, after ": ", its problem
 
   UpstreamSettings settings;
   std::vector<std::shared_ptr<const Job>> jobs;
   Tally outcomes;
+  std::vector<std::string> events;
+  std::vector<Share> journal;  // of solo solutions
+  Seconds disk_time{};
   Seconds idle{};  // since the first job
 
  private:
   Instant Now() const override { return now(); }
   void OnJob(const Job& job) override;
   void OnJobsVoid(SessionId session) override;
-  void OnOutcome(const Share& /*share*/, Outcome outcome) override { outcomes.Count(outcome); }
+  void OnOutcome(const Share& /*share*/, Outcome outcome, std::string_view /*reason*/) override {
+    outcomes.Count(outcome);
+  }
+  void OnEvent(const v1::Event& event) override { events.push_back(event.kind()); }
+  void Keep(const Share& share, const std::function<void()>& kept) override;
   void Tick();
 
   std::mt19937_64 random_{7};
   Allocator allocator_;
+  std::uint64_t last_share_ = 0;
   std::size_t voided_before_ = 0;
   Instant voided_at_;
   std::unique_ptr<Failover> failover_;

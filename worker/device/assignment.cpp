@@ -7,17 +7,14 @@
 #include "proto/messages.h"
 
 namespace adit {
-namespace {
 
-StatusOr<std::shared_ptr<const JobTemplate>> Decode(const v1::Job& job) {
+StatusOr<std::shared_ptr<const JobTemplate>> TemplateOf(const v1::Job& job) {
   const StatusOr<const Algorithm*> algorithm = FindAlgorithm(job.algorithm());
   if (!algorithm.ok() || (*algorithm)->decode_template == nullptr) {
     return Failure("this worker cannot mine '{}': upgrade it", Printable(job.algorithm(), 64));
   }
   return (*algorithm)->decode_template(Bytes(job.encoded_template().begin(), job.encoded_template().end()));
 }
-
-}  // namespace
 
 Status Assignment::Take(const v1::CoordinatorMessage& message) {
   if (ChangesJob(message)) {
@@ -26,7 +23,7 @@ Status Assignment::Take(const v1::CoordinatorMessage& message) {
     variant_.reset();
   }
   if (message.has_job()) {
-    ADIT_ASSIGN(work_, Decode(message.job()));
+    ADIT_ASSIGN(work_, TemplateOf(message.job()));
     if (std::exchange(run_, message.job().run()) != message.job().run()) last_lease_ = 0;
     job_ = message.job().id();
   }
@@ -34,7 +31,7 @@ Status Assignment::Take(const v1::CoordinatorMessage& message) {
     last_lease_ = lease.id();
     const PositionRange range{FromMessage(lease.start()),
                               std::min(FromMessage(lease.end()), work_ ? work_->size() : 0)};
-    if (!range.empty()) leases_.push_back({lease.id(), range, TargetOf(lease)});
+    if (!range.empty()) leases_.push_back({lease.id(), range, FilterOf(lease)});
     if (leases_.size() > kMaxLeases) leases_.pop_front();
   }
   return OkStatus();
@@ -50,7 +47,7 @@ Stretch Assignment::Next() {
   return {.run = run_,
           .job = job_,
           .lease = lease.id,
-          .target = lease.target,
+          .filter = lease.filter,
           .start = lease.left.start,
           .header = header_,
           .nonces = {NonceOf(lease.left.start, nonce_bits), absl::Uint128Low64(count)}};

@@ -11,12 +11,14 @@
 
 namespace adit {
 
+StatusOr<std::shared_ptr<const JobTemplate>> TemplateOf(const v1::Job& job);
+
 // Nonces of one variant in one lease: what a launch can take.
 struct Stretch {
   std::uint64_t run = 0;
   std::uint64_t job = 0;
   std::uint64_t lease = 0;
-  Uint256 target;
+  std::uint64_t filter = 0;
   Position start;
   Header header;
   NonceRange nonces;
@@ -42,7 +44,7 @@ class Assignment {
   struct Lease {
     std::uint64_t id = 0;
     PositionRange left;
-    Uint256 target;
+    std::uint64_t filter = 0;
   };
 
   std::uint64_t run_ = 0;

@@ -2,15 +2,16 @@
 
 #include <utility>
 
+#include "common/text.h"
 #include "proto/messages.h"
-#include "worker/outbox.h"
+#include "worker/host/outbox.h"
 
 namespace adit {
 
 void Miner::Run() {
   Status status;
   while (status.ok()) status = Step();
-  Report(v1::Report::FAULTED, Reason(status));
+  Report(absl::IsNotFound(status) ? v1::Report::MISSING : v1::Report::FAULTED, status);
 }
 
 void Miner::Tell(const v1::CoordinatorMessage& message) {
@@ -39,24 +40,35 @@ Status Miner::Feed() {
   const std::scoped_lock lock(mutex_);
   if (news_) ADIT_TRY(assignment_.Take(*std::exchange(news_, std::nullopt)));
   while (!assignment_.empty() && assignment_.algorithm() == prepared_for_ && kernel_.searcher->has_room()) {
-    const Stretch& next = launches_.emplace_back(assignment_.Next());
-    ADIT_ASSIGN(const std::uint64_t taken, kernel_.searcher->Start(next.header, next.nonces, next.target.top64()));
+    if (!launches_.empty() && Now() - tested_at_ > test_period_) {
+      ADIT_TRY(StartTest());
+      continue;
+    }
+    launches_.push_back({assignment_.Next()});
+    const Stretch& next = launches_.back().stretch;
+    ADIT_ASSIGN(const std::uint64_t taken, kernel_.searcher->Start(next.header, next.nonces, next.filter));
     assignment_.Advance(taken);
   }
   return OkStatus();
 }
 
+// It queues behind a real launch, so it costs the device only its own microseconds.
+Status Miner::StartTest() {
+  const KnownSearch& test = tests_[tests_started_++ % tests_.size()];
+  tested_at_ = Now();
+  launches_.push_back({launches_.back().stretch, &test});
+  return kernel_.searcher->Start(test.header, test.range, test.filter).status();
+}
+
 Status Miner::Collect() {
   ADIT_ASSIGN(const Findings findings, kernel_.searcher->Finish());
-  const Stretch stretch = std::move(launches_.front());
+  const auto [stretch, test] = std::move(launches_.front());
   launches_.pop_front();
+  if (test != nullptr) return test->Judge(findings);
   hashes_ += findings.searched;
 
   v1::WorkerMessage message;
   for (const std::uint64_t nonce : findings.nonces) {
-    // The kernel looks at 64 bits only. A hit that is plainly wrong goes on, for the coordinator to count.
-    const Uint256 digest = prepared_for_->Hash(stretch.header, nonce);
-    if (digest.top64() == stretch.target.top64() && !prepared_for_->Meets(digest, stretch.target)) continue;
     if (message.hits_size() == Outbox::kMaxHitsAtOnce) send_(std::exchange(message, {}));
     v1::Hit& hit = *message.add_hits();
     hit.set_run(stretch.run);
@@ -76,13 +88,15 @@ Status Miner::PrepareFor(const Algorithm& algorithm) {
   install({}, nullptr);  // frees the device's memory first
   Report(v1::Report::PREPARING);
   ADIT_ASSIGN(TunedKernel kernel, prepare_(algorithm));
+  ADIT_ASSIGN(tests_, KnownSearches(algorithm));
+  tested_at_ = Now();
   install(std::move(kernel), &algorithm);
   return OkStatus();
 }
 
 // Speaks when something has changed, or a period has passed.
-void Miner::Report(v1::Report::Activity activity, std::string fault) {
-  const Stretch* const oldest = launches_.empty() ? nullptr : &launches_.front();
+void Miner::Report(v1::Report::Activity activity, const Status& fault) {
+  const Stretch* const oldest = launches_.empty() ? nullptr : &launches_.front().stretch;
   v1::Report report;
   report.set_activity(activity);
   report.set_run(oldest != nullptr ? oldest->run : assignment_.run());
@@ -92,7 +106,8 @@ void Miner::Report(v1::Report::Activity activity, std::string fault) {
   const Instant now = Now();
   if (gist(report) == gist(reported_) && now < reported_at_ + kReportPeriod) return;
 
-  report.set_fault(std::move(fault));
+  report.set_fault(Printable(Reason(fault)));
+  report.set_failed_tests(absl::IsDataLoss(fault) ? 1 : 0);
   if (prepared_for_ != nullptr) report.set_algorithm(std::string(prepared_for_->name));
   report.set_kernel(kernel_.name);
   report.set_tuned_hashes_per_second(static_cast<std::uint64_t>(kernel_.hashes_per_second));

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "adit/v1/farm.pb.h"
+#include "kernels/runtime/self_test.h"
 #include "kernels/runtime/tuning.h"
 #include "worker/device/assignment.h"
 
@@ -16,11 +17,13 @@ namespace adit {
 class Miner {
  public:
   static constexpr Seconds kReportPeriod = 1s;
+  static constexpr Seconds kTestPeriod = 10s;  // between two known answers
 
   using Prepare = std::function<StatusOr<TunedKernel>(const Algorithm& algorithm)>;
   using Send = std::function<void(const v1::WorkerMessage& message)>;  // may block, which holds the device back
 
-  Miner(Prepare prepare, Send send) : prepare_(std::move(prepare)), send_(std::move(send)) {}
+  Miner(Prepare prepare, Send send, Seconds test_period = kTestPeriod)
+      : prepare_(std::move(prepare)), send_(std::move(send)), test_period_(test_period) {}
 
   // Returns only on a fault, which it has reported.
   void Run();
@@ -28,14 +31,21 @@ class Miner {
   void Tell(const v1::CoordinatorMessage& message);
 
  private:
+  struct Launch {
+    Stretch stretch;  // of a test, the one before it
+    const KnownSearch* test = nullptr;
+  };
+
   Status Step();
   Status Feed();
+  Status StartTest();
   Status Collect();
   Status PrepareFor(const Algorithm& algorithm);
-  void Report(v1::Report::Activity activity, std::string fault = "");
+  void Report(v1::Report::Activity activity, const Status& fault = OkStatus());
 
   const Prepare prepare_;
   const Send send_;
+  const Seconds test_period_;
 
   // Launches start under the lock, so that none of an old job can slip in behind a cancellation.
   std::mutex mutex_;
@@ -45,7 +55,10 @@ class Miner {
 
   const Algorithm* prepared_for_ = nullptr;
   Assignment assignment_;
-  std::deque<Stretch> launches_;
+  std::deque<Launch> launches_;
+  std::vector<KnownSearch> tests_;
+  std::size_t tests_started_ = 0;
+  Instant tested_at_;
   std::uint64_t hashes_ = 0;
   const Instant started_at_ = Now();
   v1::Report reported_;

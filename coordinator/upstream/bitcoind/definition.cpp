@@ -16,7 +16,6 @@ constexpr std::size_t kBlocksKept = 4;
 constexpr Seconds kPollPeriod = 500ms;  // where there is no long poll
 constexpr Seconds kLongPollTime = 30min;
 constexpr std::uint32_t kTimeRefresh = 60;  // seconds
-constexpr int kMaxSendings = 5;
 constexpr Seconds kResendPause = 1s;
 
 class NodeSession final : public Session {
@@ -26,6 +25,11 @@ class NodeSession final : public Session {
         claim_{context.settings.merkle_rule(), *PayoutScript(*context.settings.algorithm, context.settings.payout)} {
     FillRandomly(claim_.tag, context.random);
     CheckPayout();
+  }
+
+  std::string WholeSolution(const Share& share) const override {
+    const auto block = std::any_cast<const std::weak_ptr<const Block>&>(share.job->details).lock();
+    return block ? block->Hex(share.input, VariantOf(share.position, share.algorithm().nonce_bits)) : "";
   }
 
   // One at a time: once a block is taken, its rivals are stale.
@@ -106,7 +110,6 @@ class NodeSession final : public Session {
     }
     if (new_tip) {
       ++tips_;
-      tip_is_solved_ = false;
       blocks_.clear();
     }
     if (blocks_.size() == kBlocksKept) blocks_.pop_front();
@@ -120,41 +123,40 @@ class NodeSession final : public Session {
     return OkStatus();
   }
 
+  static Bytes ParentOf(const Share& share) { return {share.input.begin() + 4, share.input.begin() + 36}; }
+
   void SendSolutions() {
     for (; !solutions_.empty(); solutions_.pop_front()) {
       const auto& [share, settle] = solutions_.front();
-      const auto block = std::any_cast<const std::weak_ptr<const Block>&>(share.job->details).lock();
-      if (block && !tip_is_solved_) return Send(block, 1);
+      if (!share.solution.empty() && ParentOf(share) != solved_parent_) return Send(share.resent);
       settle(Outcome::kStale, "another block came first");
     }
   }
 
   // Unlike a pool's share, a block is safe to send twice.
-  void Send(const std::shared_ptr<const Block>& block, int sendings) {
-    const Share& share = solutions_.front().share;
-    const std::string hex = block->Hex(share.input, VariantOf(share.position, share.algorithm().nonce_bits));
-    CallNode(context_.network, "submitblock", Json::array({hex}),
-             [this, block, sendings, tips = tips_](const StatusOr<Json>& result) {
-               const bool unanswered = !result.ok() && !absl::IsFailedPrecondition(result.status());
-               if (unanswered && sendings < kMaxSendings) {
-                 return context_.network.After(kResendPause, [this, block, sendings] { Send(block, sendings + 1); });
-               }
-               const std::string verdict = result.ok() ? TextOf(*result) : Reason(result.status());
-               const Outcome outcome = unanswered ? Outcome::kUnknown : OutcomeOf(verdict, sendings);
-               if (outcome == Outcome::kAccepted) {
-                 spdlog::info("found block {}: {}", block->height, solutions_.front().share.digest.ToHex());
-                 tip_is_solved_ |= tips == tips_;
-                 if (!long_polling_) Poll();
-               }
-               solutions_.front().settle(outcome, verdict);
-               solutions_.pop_front();
-               SendSolutions();
-             });
+  void Send(bool resent) {
+    const Json params = Json::array({solutions_.front().share.solution});
+    CallNode(context_.network, "submitblock", params, [this, resent](const StatusOr<Json>& result) {
+      if (!result.ok() && !absl::IsFailedPrecondition(result.status())) {
+        return context_.network.After(kResendPause, [this] { Send(true); });
+      }
+      const auto& [share, settle] = solutions_.front();
+      const std::string verdict = result.ok() ? TextOf(*result) : Reason(result.status());
+      const Outcome outcome = OutcomeOf(verdict, resent);
+      if (outcome == Outcome::kAccepted) {
+        spdlog::info("found block {}", share.digest.ToHex());
+        solved_parent_ = ParentOf(share);
+        if (!long_polling_) Poll();
+      }
+      settle(outcome, verdict);
+      solutions_.pop_front();
+      SendSolutions();
+    });
   }
 
-  static Outcome OutcomeOf(const std::string& verdict, int sendings) {
+  static Outcome OutcomeOf(const std::string& verdict, bool resent) {
     if (verdict == "null") return Outcome::kAccepted;
-    if (verdict == "duplicate") return sendings > 1 ? Outcome::kAccepted : Outcome::kDuplicate;
+    if (verdict == "duplicate") return resent ? Outcome::kAccepted : Outcome::kDuplicate;
     return verdict.ends_with("inconclusive") || verdict == "stale-prevblk" ? Outcome::kStale : Outcome::kRejected;
   }
 
@@ -165,7 +167,7 @@ class NodeSession final : public Session {
   bool long_polling_ = false;
   std::uint64_t polls_ = 0;
   std::uint64_t tips_ = 0;
-  bool tip_is_solved_ = false;
+  Bytes solved_parent_;                              // of our last block
   std::deque<std::shared_ptr<const Block>> blocks_;  // on the current tip, newest last
   std::deque<Solution> solutions_;
 };

@@ -102,9 +102,8 @@ StatusOr<Bytes> PayoutScript(const Algorithm& algorithm, std::string_view addres
   }
   if (std::optional<Bytes> script = SegwitScript(bounded); script && algorithm.name != "gostd")
     return *std::move(script);
-  // It is not shown if it has the length of a private key.
   return Invalid("'{}' is not an address for {}, or fails its checksum: copy it from your wallet",
-                 address.size() == 51 || address.size() == 52 ? "(hidden)" : Printable(address, 100), algorithm.name);
+                 Printable(address, 100), algorithm.name);
 }
 
 }  // namespace adit::bitcoind

@@ -13,9 +13,8 @@ StatusOr<Account> ParseAccount(std::string_view text) {
   Account account{};
   const std::optional<Bytes> bytes = FromHex(text);
   if (!text.starts_with("0x") || !bytes || bytes->size() != account.size()) {
-    // It is not shown if it has the length of a private key.
     return Invalid("'{}' is not an Ethereum address: write 0x and 40 hex digits, and nothing after them",
-                   WithoutHexPrefix(text).size() == 64 ? "(64 digits)" : Printable(text, 80));
+                   Printable(text, 80));
   }
   std::ranges::copy(*bytes, account.begin());
   if (account == Account{}) return Invalid("whatever is paid to the zero address is lost: give your own");

@@ -28,6 +28,8 @@ class TokenSession final : public Session {
     node_.ChainId(std::bind_front(&TokenSession::OnChainId, this));
   }
 
+  std::string WholeSolution(const Share& share) const override { return ToHex(share.input); }
+
   void Submit(const Share& share, Settle settle) override {
     const bool was_idle = !minter_->is_busy();
     minter_->Add({share, std::move(settle)});
@@ -44,7 +46,7 @@ class TokenSession final : public Session {
       context_.memory.notes = DeadChallenge{state_->challenge, why};
       context_.fail(CheckAlive(*state_));
     });
-    Round();
+    node_.CanPay([this](bool can) { can ? Round() : context_.fail(OutOfGas(account_)); });
   }
 
   void Round() {
@@ -68,10 +70,10 @@ class TokenSession final : public Session {
     });
   }
 
-  // A hosted node may be several, of which one lags by a block.
+  // A hosted node may be several, of which one lags by a block. With a mint under way, we hold on for longer.
   void OnFailedRound(const Status& why) {
-    if (state_ && ++failed_rounds_ < kMaxFailedPolls &&
-        context_.network.Now() - heard_at_ < context_.settings.timeout) {
+    const bool hopeful = ++failed_rounds_ < kMaxFailedPolls || minter_->is_busy();
+    if (state_ && hopeful && context_.network.Now() - heard_at_ < context_.settings.timeout) {
       return Rest(kPollPeriod / 4);
     }
     if (!absl::IsFailedPrecondition(why)) return context_.fail(why);

@@ -44,8 +44,8 @@ StatusOr<DerivedKey> Derive(const Json& crypto, const std::string& password) {
 
 StatusOr<PrivateKey> OpenKeystore(std::string_view text, const std::string& password) {
   const StatusOr<Json> file = ParseJson(text);
-  if (!file.ok() || Field(*file, "version") != 3)
-    return NotAKeystore("export one from your wallet");  // it may be a bare key
+  if (!file.ok()) return NotAKeystore("it is not valid JSON");  // and not shown, since it may be a bare key
+  if (Field(*file, "version") != 3) return NotAKeystore("export one from your wallet");
   const Json& crypto = file->contains("crypto") ? Field(*file, "crypto") : Field(*file, "Crypto");
   const auto sealed = BytesIn<32>(Field(crypto, "ciphertext"));
   const auto start = BytesIn<16>(Field(Field(crypto, "cipherparams"), "iv"));
@@ -55,7 +55,9 @@ StatusOr<PrivateKey> OpenKeystore(std::string_view text, const std::string& pass
   }
   ADIT_ASSIGN(const DerivedKey derived, Derive(crypto, password));
   if (erc918::Keccak256(Joined(ByteView(derived).last(16), *sealed)) != *mac) {
-    return Invalid("the password does not open it: check the password");
+    const bool spaced = password.starts_with(' ') || password.ends_with(' ');
+    const char* const hint = spaced ? ", which begins or ends with a space" : "";
+    return Invalid("the password does not open it: check the password{}", password.empty() ? ", which is empty" : hint);
   }
 
   PrivateKey key{};

@@ -28,6 +28,10 @@ bool Says(const Status& status, const char* words) {
 
 }  // namespace
 
+Status OutOfGas(const Account& account) {
+  return Failure("the account {} cannot pay for gas: send it some ether", FormatAccount(account));
+}
+
 erc918::Word Minter::Solution::challenge() const {
   erc918::Word word{};
   std::copy_n(share.input.begin(), word.size(), word.begin());
@@ -60,7 +64,8 @@ void Minter::Advance(const ChainState& state, const std::function<void()>& done)
   SettleMined(state);
   std::erase_if(waiting_, [&](const Solution& solution) {
     const bool stale = !IsGood(solution, state) || solution.challenge() == used_up_;
-    if (stale) solution.settle(Outcome::kStale, "its challenge is over");
+    // An earlier sending may be what ended it.
+    if (stale) solution.settle(solution.share.resent ? Outcome::kUnknown : Outcome::kStale, "its challenge is over");
     return stale;
   });
   if (nonce_used_at_) return done();
@@ -98,19 +103,24 @@ void Minter::SettleMined(const ChainState& state) {
     if (context_.network.Now() - *nonce_used_at_ < context_.settings.timeout) return;
     Warn("another program is using the mining account: give Adit an account of its own");
   }
-  if (const Bidding* won = has_winner ? &bids_[winner - state.succeeded.begin()] : nullptr;
-      won != nullptr && won->solution) {
-    if (**winner && !token_.many_solutions) used_up_ = won->solution->challenge();
-    if (**winner) spdlog::info("minted, in transaction {}", Prefixed(won->hash));
-    const Outcome loss = IsGood(*won->solution, state) ? Outcome::kRejected : Outcome::kStale;
-    won->solution->settle(**winner ? Outcome::kAccepted : loss, **winner ? "" : "its transaction reverted");
-  }
+  if (has_winner) SettleWinner(bids_[winner - state.succeeded.begin()], **winner, state);
   for (const Bidding& bid : std::exchange(bids_, {})) {
     if (bid.solution)
       bid.solution->settle(has_winner ? Outcome::kStale : Outcome::kUnknown, "its transaction was replaced");
   }
   nonce_used_at_.reset();
   if (std::exchange(nonce_, state.account_nonce) != state.account_nonce) to_beat_.reset();
+}
+
+void Minter::SettleWinner(const Bidding& won, bool succeeded, const ChainState& state) {
+  if (!won.solution) return;
+  if (!succeeded) {
+    const Outcome loss = IsGood(*won.solution, state) ? Outcome::kRejected : Outcome::kStale;
+    return won.solution->settle(loss, "its transaction reverted");
+  }
+  if (!token_.many_solutions) used_up_ = won.solution->challenge();
+  spdlog::info("minted, in transaction {}", Prefixed(won.hash));
+  won.solution->settle(Outcome::kAccepted, "");
 }
 
 void Minter::Mint(const ChainState& state, const Fees& fees, const std::function<void()>& done) {
@@ -171,9 +181,9 @@ void Minter::OnRefusal(const Status& why) {
                             return bid.solution && bid.solution->share.digest == solution->share.digest;
                           });
   if (solution && !is_bidding) waiting_.push_front(*std::move(solution));
-  if (Says(why, "insufficient funds")) {
-    return Warn(
-        fmt::format("the account {} cannot pay for gas: send it some ether", FormatAccount(*AccountOf(*token_.key))));
+  if (Says(why, "insufficient funds")) {  // with nothing of ours pending, the farm is better off elsewhere
+    const Status broke = OutOfGas(*AccountOf(*token_.key));
+    return bids_.empty() ? context_.fail(broke) : Warn(Reason(broke));
   }
   if (!Says(why, "underpriced") && !Says(why, "nonce too low")) Warn("the node refuses a transaction: " + Reason(why));
 }

@@ -10,6 +10,8 @@
 
 namespace adit::ethereum {
 
+Status OutOfGas(const Account& account);
+
 // Turns solutions into mints, one account nonce at a time. Several transactions may bid for that nonce: the same mint
 // at higher fees, a newer solution, or a transfer of nothing that calls off a stale one. The chain takes just one.
 class Minter {
@@ -44,6 +46,7 @@ class Minter {
   };
 
   void SettleMined(const ChainState& state);
+  void SettleWinner(const Bidding& won, bool succeeded, const ChainState& state);
   void Mint(const ChainState& state, const Fees& fees, const std::function<void()>& done);
   void Send(std::optional<Solution> solution, std::uint64_t gas_limit, const Fees& fees,
             const std::function<void()>& done);

@@ -49,6 +49,17 @@ void Node::ChainId(const Then<std::uint64_t>& then) const {
   });
 }
 
+void Node::CanPay(const std::function<void(bool)>& then) const {
+  constexpr std::uint64_t kLeastGas = 50'000;
+  const std::vector<Call> calls = {{"eth_getBalance", Json::array({Prefixed(account_), "latest"})},
+                                   {"eth_gasPrice", Json::array()}};
+  CallAll(calls, [this, then](const StatusOr<std::vector<Json>>& results) {
+    if (!results.ok()) return then(true);
+    const Uint256 price(std::min(QuantityIn(results->back()).value_or(0), token_.max_gas_price));
+    then(NumberIn(results->front()).value_or(Uint256::Max()) >= price * kLeastGas);
+  });
+}
+
 void Node::Read(bool with_account, const std::vector<erc918::Word>& transactions, const Then<ChainState>& then) const {
   CallAll(
       {{"eth_getBlockByNumber", Json::array({"latest", false})}}, [=, this](const StatusOr<std::vector<Json>>& latest) {

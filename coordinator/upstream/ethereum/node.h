@@ -32,6 +32,8 @@ class Node {
       : network_(network), token_(token), account_(account) {}
 
   void ChainId(const Then<std::uint64_t>& then) const;
+  // False only if the node says that the account could not pay for any mint.
+  void CanPay(const std::function<void(bool)>& then) const;
   void Read(bool with_account, const std::vector<erc918::Word>& transactions, const Then<ChainState>& then) const;
   // Runs a call of the contract as our account, at no cost. Gives the gas limit for it.
   void Simulate(ByteView data, const std::string& block, const Then<std::uint64_t>& then) const;

@@ -18,8 +18,8 @@ inline constexpr std::uint64_t kGwei = 1'000'000'000;
 
 // How ERC-918 tokens differ, and how we pay for a mint. The defaults are 0xBitcoin's.
 struct TokenSettings {
-  std::optional<Account> king;                    // goes at the front of every nonce
-  Uint256 max_target = Uint256::PowerOfTwo(234);  // of difficulty 1
+  std::optional<Account> king;        // goes at the front of every nonce
+  std::optional<Uint256> max_target;  // of difficulty 1, if the pool's own terms are not to tell
 
   // For solo mining.
   std::optional<Account> contract;

@@ -97,9 +97,10 @@ class StratumSession final : public Session {
     context_.network.After(kHangUpTime, [this, call = ++optional_calls_] {
       if (call == optional_calls_) context_.memory.notes.reset();
     });
-    rpc_.Call(method, std::move(params), [on_result](const Json* reply) {
+    const auto on_reply = [on_result](const Json* reply) {
       if (reply != nullptr && on_result) on_result(Field(*reply, "result"));
-    });
+    };
+    rpc_.Call(method, std::move(params), on_reply, /*optional=*/true);
   }
 
   void OnRequest(const std::string& method, const Json& request) {
@@ -131,7 +132,7 @@ class StratumSession final : public Session {
 
   Status SetDifficulty(const Json& difficulty) {
     const std::optional<Uint256> target = TargetOfDifficulty(TextOf(difficulty));
-    if (!target) return Malformed("difficulty", difficulty);
+    if (!target || *target == Uint256()) return Malformed("difficulty", difficulty);
     book_.SetTarget(*target);
     return OkStatus();
   }
@@ -151,7 +152,7 @@ class StratumSession final : public Session {
     }
     const Uint256 port = NumberIn(Element(params, 1)).value_or(Uint256());
     const bool names_a_port = Uint256() < port && port <= Uint256(65535);
-    context_.memory.redirect = {names_a_port ? static_cast<std::uint16_t>(port.low64()) : here.port,
+    context_.memory.redirect = {names_a_port ? static_cast<std::uint16_t>(port.low64()) : context_.port,
                                 Seconds(NumberIn(Element(params, 2)).value_or(Uint256()).ToDouble())};
     return Failure("it asks us to reconnect");
   }

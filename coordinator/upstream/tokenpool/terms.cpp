@@ -25,7 +25,8 @@ Dealings::Dealings(const Session::Context& context)
 std::optional<Job> Dealings::Update(Terms terms) {
   // A difficulty of the operator's is ours alone: we mine to it and claim it. It never goes below the pool's.
   if (const std::optional<Uint256> own = Uint256::Parse(context_.settings.difficulty); own > terms.difficulty) {
-    terms.target = std::min(terms.target, context_.settings.token.max_target / *own);
+    const Uint256 max_target = context_.settings.token.max_target.value_or(terms.target * terms.difficulty.low64());
+    terms.target = std::min(terms.target, max_target / *own);
     terms.difficulty = *own;
   }
   if (terms == terms_) return std::nullopt;

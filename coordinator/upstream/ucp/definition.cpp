@@ -62,6 +62,7 @@ class UcpSession final : public Session {
     Call("MINING_AUTH",
          {{"username", "USERNAME", context_.pool.user}, {"password", "PASSWORD", context_.pool.password.value_or("")}},
          [this](const Status& answer) {
+           if (absl::IsDeadlineExceeded(answer)) return context_.fail(Failure("it does not answer the login"));
            if (!answer.ok())
              return context_.fail(Failure("it refuses the login ({}): check -u and -p", Reason(answer)));
            Subscribe(std::bind_front(&UcpSession::OnSubscribed, this));

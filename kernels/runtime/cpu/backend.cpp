@@ -21,10 +21,7 @@ class CpuEngine final : public Engine {
   }
 
   Status Launch(const Header& header, NonceRange range, std::uint64_t filter) override {
-    Task task{.job = kernel_.prepare(header), .left = range, .filter = filter};
-    const std::scoped_lock lock(mutex_);
-    tasks_.push_back(std::move(task));
-    has_work_.notify_all();
+    Queue({.job = kernel_.prepare(header), .left = range, .filter = filter});
     return OkStatus();
   }
 
@@ -42,6 +39,16 @@ class CpuEngine final : public Engine {
     task_ended_.notify_one();
   }
 
+  StatusOr<std::uint64_t> Harvest(const Header& header, NonceRange range, std::uint64_t filter,
+                                  const DeviceWords& list) override {
+    Queue({.job = kernel_.prepare(header), .left = range, .filter = filter, .max_hits = range.count});
+    ADIT_ASSIGN(const LaunchResult result, Collect());
+    const std::size_t words = std::min(2 * result.nonces.size(), list.size - kListHead);
+    std::copy_n(reinterpret_cast<const std::uint8_t*>(result.nonces.data()), words * sizeof(std::uint32_t),
+                static_cast<std::uint8_t*>(list.memory.get()) + kListHead * sizeof(std::uint32_t));
+    return result.nonces.size();
+  }
+
   Seconds ideal_launch_time() const override { return 25ms; }
 
  private:
@@ -49,11 +56,18 @@ class CpuEngine final : public Engine {
     Bytes job;
     NonceRange left;
     std::uint64_t filter = 0;
+    std::uint64_t max_hits = kMaxHitsPerLaunch;
     int busy_threads = 0;
     LaunchResult result;
 
     bool ended() const { return left.count == 0 && busy_threads == 0; }
   };
+
+  void Queue(Task task) {
+    const std::scoped_lock lock(mutex_);
+    tasks_.push_back(std::move(task));
+    has_work_.notify_all();
+  }
 
   Task* OpenTask() {
     const auto open = std::ranges::find_if(tasks_, [](const Task& task) { return task.left.count > 0; });
@@ -76,7 +90,7 @@ class CpuEngine final : public Engine {
 
       --task.busy_threads;
       task.result.searched += batch.count;
-      task.result.overflowed |= task.result.nonces.size() + hits.size() > kMaxHitsPerLaunch;
+      task.result.overflowed |= task.result.nonces.size() + hits.size() > task.max_hits;
       if (!task.result.overflowed) task.result.nonces.insert(task.result.nonces.end(), hits.begin(), hits.end());
       if (task.ended()) task_ended_.notify_one();
     }

@@ -12,6 +12,7 @@ namespace adit::cuda {
 // Adds the cards that this build has code for, and a note for whatever keeps CUDA from a card.
 void ListDevices(Inventory& inventory);
 
+StatusOr<int> OrdinalOf(const Device& device);  // as of now
 StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels);
 
 }  // namespace adit::cuda

@@ -52,18 +52,22 @@ void ListDevices(Inventory& inventory) {
   }
 }
 
-StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels) {
+StatusOr<int> OrdinalOf(const Device& device) {
   Inventory present;  // ordinals shift when a card falls off the bus
   ListDevices(present);
   const auto card = std::ranges::find_if(present.devices, [&](const Device& seen) { return SameCard(seen, device); });
-  if (card == present.devices.end()) return Failure("CUDA no longer sees the card at {}", device.pci);
+  if (card == present.devices.end()) return absl::NotFoundError("CUDA no longer sees the card at " + device.pci);
+  return card->ordinal;
+}
 
+StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels) {
+  ADIT_ASSIGN(const int ordinal, OrdinalOf(device));
   int shared_bytes = 0;
-  ADIT_CUDA(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, card->ordinal));
+  ADIT_CUDA(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal));
   std::vector<Variant> variants;
   for (const CudaKernel& kernel : kernels) {
     if (kernel.shared_bytes > static_cast<std::size_t>(shared_bytes)) continue;
-    variants.push_back({kernel.name, [kernel, ordinal = card->ordinal] { return LoadEngine(ordinal, kernel); }});
+    variants.push_back({kernel.name, [kernel, ordinal] { return LoadEngine(ordinal, kernel); }});
   }
   return variants;
 }

@@ -53,31 +53,8 @@ class CudaEngine final : public Engine {
   }
 
   Status Launch(const Header& header, NonceRange range, std::uint64_t filter) override {
-    const std::size_t index = launched_ % kLaunchesInFlight;
-    Slot& slot = slots_[index];
-    const std::uint64_t lead = range.start % kernel_.batch_size;
-    slot.launch = {.start = range.start,
-                   .count = range.count,
-                   .filter = filter,
-                   .first_batch = range.start - lead,
-                   .batch_size = kernel_.batch_size,
-                   .batch_count = static_cast<std::uint32_t>((lead + range.count - 1) / kernel_.batch_size + 1),
-                   .serial = ++launched_,
-                   .scoreboard = &card_->scoreboards[index],
-                   .host_cancelled = &host_->cancelled,
-                   .cancelled = &card_->cancelled};
-    Bytes job = kernel_.prepare(header);
-    std::array<void*, 2> arguments = {job.data(), &slot.launch};
-
-    // A copy, since a memset may be a kernel, and would wait for room on the card.
-    ADIT_CUDA(cudaMemcpyAsync(slot.launch.scoreboard, &host_->zero, offsetof(Scoreboard, hits), cudaMemcpyHostToDevice,
-                              slot.stream));
-    ADIT_CUDA(cudaLaunchKernel(kernel_.entry, dim3(blocks_), dim3(kernel_.block_size), arguments.data(),
-                               kernel_.shared_bytes, slot.stream));
-    ADIT_CUDA(cudaMemcpyAsync(&host_->scoreboards[index], slot.launch.scoreboard, sizeof(Scoreboard),
-                              cudaMemcpyDeviceToHost, slot.stream));
-    ADIT_CUDA(cudaEventRecord(slot.ended, slot.stream));
-    return OkStatus();
+    Scoreboard* const board = &card_->scoreboards[launched_ % kLaunchesInFlight];
+    return Queue(header, range, filter, {board->hits.data(), kMaxHitsPerLaunch});
   }
 
   StatusOr<LaunchResult> Collect() override {
@@ -95,6 +72,15 @@ class CudaEngine final : public Engine {
 
   void Cancel() override { std::atomic_ref(host_->cancelled) = launched_.load(); }
 
+  StatusOr<std::uint64_t> Harvest(const Header& header, NonceRange range, std::uint64_t filter,
+                                  const DeviceWords& list) override {
+    const Scoreboard& board = host_->scoreboards[launched_ % kLaunchesInFlight];
+    const std::span whole(static_cast<std::uint64_t*>(list.memory.get()), list.size / 2);
+    ADIT_TRY(Queue(header, range, filter, whole.subspan(kListHead / 2)));
+    ADIT_TRY(Collect().status());
+    return board.hit_count;
+  }
+
   Seconds ideal_launch_time() const override { return 25ms; }
 
  private:
@@ -103,6 +89,36 @@ class CudaEngine final : public Engine {
     cudaEvent_t ended = nullptr;
     cuda::Launch launch{};
   };
+
+  Status Queue(const Header& header, NonceRange range, std::uint64_t filter, std::span<std::uint64_t> hits_on_card) {
+    const std::size_t index = launched_ % kLaunchesInFlight;
+    Slot& slot = slots_[index];
+    const std::uint64_t lead = range.start % kernel_.batch_size;
+    slot.launch = {.start = range.start,
+                   .count = range.count,
+                   .filter = filter,
+                   .first_batch = range.start - lead,
+                   .batch_size = kernel_.batch_size,
+                   .batch_count = static_cast<std::uint32_t>((lead + range.count - 1) / kernel_.batch_size + 1),
+                   .serial = ++launched_,
+                   .scoreboard = &card_->scoreboards[index],
+                   .host_cancelled = &host_->cancelled,
+                   .cancelled = &card_->cancelled,
+                   .hits = hits_on_card.data(),
+                   .max_hits = static_cast<std::uint32_t>(hits_on_card.size())};
+    Bytes job = kernel_.prepare(header);
+    std::array<void*, 2> arguments = {job.data(), &slot.launch};
+
+    // A copy, since a memset may be a kernel, and would wait for room on the card.
+    ADIT_CUDA(cudaMemcpyAsync(slot.launch.scoreboard, &host_->zero, offsetof(Scoreboard, hits), cudaMemcpyHostToDevice,
+                              slot.stream));
+    ADIT_CUDA(cudaLaunchKernel(kernel_.entry, dim3(blocks_), dim3(kernel_.block_size), arguments.data(),
+                               kernel_.shared_bytes, slot.stream));
+    ADIT_CUDA(cudaMemcpyAsync(&host_->scoreboards[index], slot.launch.scoreboard, sizeof(Scoreboard),
+                              cudaMemcpyDeviceToHost, slot.stream));
+    ADIT_CUDA(cudaEventRecord(slot.ended, slot.stream));
+    return OkStatus();
+  }
 
   Status SizeGrid(int ordinal) {
     int multiprocessors = 0;

@@ -43,7 +43,7 @@ ADIT_DEVICE void ForEachNonce(const Launch& launch, Search search) {
 ADIT_DEVICE void Report(const Launch& launch, std::uint64_t nonce) {
   if (nonce - launch.start >= launch.count) return;
   const std::uint32_t slot = atomicAdd(&launch.scoreboard->hit_count, 1);
-  if (slot < launch.scoreboard->hits.size()) launch.scoreboard->hits[slot] = nonce;
+  if (slot < launch.max_hits) launch.hits[slot] = nonce;
 }
 
 // Any function of three bits in one instruction. The table is that function of 0xf0, 0xcc and 0xaa.

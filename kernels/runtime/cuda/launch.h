@@ -28,6 +28,8 @@ struct Launch {
   // PCIe bus, so only a few warps do, and they copy it to the second, which all read.
   const volatile std::uint64_t* host_cancelled;
   volatile std::uint64_t* cancelled;
+  std::uint64_t* hits;  // the scoreboard's own, or a longer list
+  std::uint32_t max_hits;
 };
 
 }  // namespace adit::cuda

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "kernels/runtime/opencl/api.h"
 #include "kernels/runtime/opencl/backend.h"
@@ -97,19 +98,28 @@ void ListDevices(Inventory& inventory) {
   for (const Entry& entry : entries) inventory.devices.push_back(entry.description);
 }
 
-StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<OpenClKernel>& kernels) {
+StatusOr<Card> OpenCard(const Device& device) {
   const std::vector<Entry> entries = ListEntries();
   const auto entry = std::ranges::find_if(entries, [&](const Entry& seen) {
     return seen.description.platform == device.platform && SameCard(seen.description, device);
   });
-  if (entry == entries.end()) return Failure("OpenCL no longer sees the {}", device.model);
+  if (entry == entries.end()) return absl::NotFoundError("OpenCL no longer sees the " + device.model);
 
-  const cl::Device& handle = entry->handle;
+  static auto& contexts = *new std::map<cl_device_id, cl::Context>();  // a driver may be gone by the time statics end
+  cl::Context& context = contexts[entry->handle()];
+  cl_int error = CL_SUCCESS;
+  if (context() == nullptr) context = cl::Context(entry->handle, nullptr, nullptr, nullptr, &error);
+  ADIT_TRY(Check(error, "opening the device"));
+  return Card{entry->handle, context};
+}
+
+StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<OpenClKernel>& kernels) {
+  ADIT_ASSIGN(const Card card, OpenCard(device));
   std::vector<Variant> variants;
   for (const OpenClKernel& kernel : kernels) {
-    if (kernel.local_bytes > handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) continue;
-    if (!Has(handle, kernel.required_extension)) continue;
-    variants.push_back({kernel.name, [handle, kernel] { return LoadEngine(handle, kernel); }});
+    if (kernel.local_bytes > card.device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) continue;
+    if (!Has(card.device, kernel.required_extension)) continue;
+    variants.push_back({kernel.name, [card, kernel] { return LoadEngine(card, kernel); }});
   }
   return variants;
 }

@@ -18,6 +18,7 @@ struct LaunchArguments {
   cl_ulong start;
   cl_ulong count;
   cl_ulong filter;
+  cl_ulong max_hits;
 };
 struct Hits {
   cl_uint count;
@@ -38,14 +39,12 @@ class OpenClEngine final : public Engine {
     if (queue_() != nullptr) queue_.finish();
   }
 
-  Status Open(const cl::Device& device) {
+  Status Open(const cl::Device& device, const cl::Context& context) {
     cl_int error = CL_SUCCESS;
-    const cl::Context context(device, nullptr, nullptr, nullptr, &error);
-    ADIT_TRY(Check(error, "opening the device"));
     queue_ = cl::CommandQueue(context, device, 0, &error);
     ADIT_TRY(Check(error, "making a queue"));
-    const std::string options = fmt::format("-DMAX_HITS={} -DNONCES_PER_ITEM={} {}", kMaxHitsPerLaunch,
-                                            description_.nonces_per_item, description_.options);
+    const std::string options =
+        fmt::format("-DNONCES_PER_ITEM={} {}", description_.nonces_per_item, description_.options);
     ADIT_ASSIGN(const cl::Program program, BuildProgram(context, device, kPrelude + description_.source, options));
     kernel_ = cl::Kernel(program, "search", &error);
     ADIT_TRY(Check(error, "loading the kernel"));
@@ -73,13 +72,7 @@ class OpenClEngine final : public Engine {
       slot.copy->count = 0;
       ADIT_TRY(Check(queue_.enqueueWriteBuffer(slot.hits, CL_FALSE, 0, sizeof(cl_uint), slot.copy), "clearing hits"));
     }
-    const Bytes job = description_.prepare(header);
-    ADIT_TRY(Check(kernel_.setArg(0, job.size(), job.data()), "passing the job"));
-    ADIT_TRY(Check(kernel_.setArg(1, LaunchArguments{range.start, range.count, filter}), "passing the range"));
-    ADIT_TRY(Check(kernel_.setArg(2, slot.hits), "passing the hit list"));
-    const std::size_t groups = (range.count - 1) / (group_size_ * description_.nonces_per_item) + 1;
-    ADIT_TRY(
-        Check(queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, groups * group_size_, group_size_), "launching"));
+    ADIT_TRY(Queue(header, {range.start, range.count, filter, kMaxHitsPerLaunch}, slot.hits));
     ADIT_TRY(Check(queue_.enqueueReadBuffer(slot.hits, CL_FALSE, 0, sizeof(Hits), slot.copy, nullptr, &slot.ended),
                    "reading hits"));
     return Check(queue_.flush(), "flushing the queue");
@@ -96,6 +89,16 @@ class OpenClEngine final : public Engine {
 
   void Cancel() override {}
 
+  StatusOr<std::uint64_t> Harvest(const Header& header, NonceRange range, std::uint64_t filter,
+                                  const DeviceWords& list) override {
+    const cl::Buffer hits(static_cast<cl_mem>(list.memory.get()), /*retainObject=*/true);
+    cl_uint count = 0;
+    ADIT_TRY(Check(queue_.enqueueWriteBuffer(hits, CL_TRUE, 0, sizeof count, &count), "clearing hits"));
+    ADIT_TRY(Queue(header, {range.start, range.count, filter, (list.size - kListHead) / 2}, hits));
+    ADIT_TRY(Check(queue_.enqueueReadBuffer(hits, CL_TRUE, 0, sizeof count, &count), "running the kernel"));
+    return count;
+  }
+
   Seconds ideal_launch_time() const override { return 8ms; }
 
  private:
@@ -107,6 +110,15 @@ class OpenClEngine final : public Engine {
     std::uint64_t count = 0;
     Instant queued;
   };
+
+  Status Queue(const Header& header, const LaunchArguments& launch, const cl::Buffer& hits) {
+    const Bytes job = description_.prepare(header);
+    ADIT_TRY(Check(kernel_.setArg(0, job.size(), job.data()), "passing the job"));
+    ADIT_TRY(Check(kernel_.setArg(1, launch), "passing the range"));
+    ADIT_TRY(Check(kernel_.setArg(2, hits), "passing the hit list"));
+    const std::size_t groups = (launch.count - 1) / (group_size_ * description_.nonces_per_item) + 1;
+    return Check(queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, groups * group_size_, group_size_), "launching");
+  }
 
   // NVIDIA's clWaitForEvents spins a core. A launch ends about two launches' time after it was queued, so a nap of a
   // third of its age ends before the next launch does, whatever their size: the device never waits.
@@ -130,9 +142,9 @@ class OpenClEngine final : public Engine {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Engine>> LoadEngine(const cl::Device& device, const OpenClKernel& kernel) {
+StatusOr<std::unique_ptr<Engine>> LoadEngine(const Card& card, const OpenClKernel& kernel) {
   auto engine = std::make_unique<OpenClEngine>(kernel);
-  ADIT_TRY(engine->Open(device));
+  ADIT_TRY(engine->Open(card.device, card.context));
   return engine;
 }
 

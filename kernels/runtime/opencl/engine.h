@@ -5,10 +5,10 @@
 #include "common/status.h"
 #include "kernels/kernel_set.h"
 #include "kernels/runtime/engine.h"
-#include "kernels/runtime/opencl/api.h"
+#include "kernels/runtime/opencl/card.h"
 
 namespace adit::opencl {
 
-StatusOr<std::unique_ptr<Engine>> LoadEngine(const cl::Device& device, const OpenClKernel& kernel);
+StatusOr<std::unique_ptr<Engine>> LoadEngine(const Card& card, const OpenClKernel& kernel);
 
 }  // namespace adit::opencl

@@ -1,16 +1,17 @@
-// Stands before every OpenCL kernel. The host defines MAX_HITS and NONCES_PER_ITEM.
+// Stands before every OpenCL kernel. The host defines NONCES_PER_ITEM.
 // Kernels assume no warp width and no work-group size.
 
 typedef struct {
   ulong start;
   ulong count;  // at most 2^31
   ulong filter;
+  ulong max_hits;
 } Launch;
 
 typedef struct {
   uint count;  // goes on past the end of the list
   uint padding;
-  ulong nonces[MAX_HITS];
+  ulong first;  // and the others after it
 } Hits;
 
 // The work-item's n-th nonce, for n below NONCES_PER_ITEM. The last items reach past the range: report() drops those.
@@ -19,7 +20,7 @@ ulong nonce_of(Launch launch, uint n) { return launch.start + ((uint)get_global_
 void report(Launch launch, global Hits* hits, ulong nonce) {
   if (nonce - launch.start >= launch.count) return;
   const uint slot = atomic_inc(&hits->count);
-  if (slot < MAX_HITS) hits->nonces[slot] = nonce;
+  if (slot < launch.max_hits) (&hits->first)[slot] = nonce;
 }
 
 uint swap_bytes(uint word) { return as_uint(as_uchar4(word).wzyx); }

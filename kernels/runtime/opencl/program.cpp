@@ -62,10 +62,10 @@ StatusOr<cl::Program> BuildProgram(const cl::Context& context, const cl::Device&
                                    const std::string& options) {
   const std::optional<fs::path> file = CacheFile(device, source, options);
   if (const auto binary = file ? ReadBinary(*file) : std::nullopt) {
-    const cl::Program cached(context, {device}, {*binary});
+    cl::Program cached(context, {device}, {*binary});
     if (cached.build(options.c_str()) == CL_SUCCESS) return cached;
   }
-  const cl::Program program(context, source);
+  cl::Program program(context, source);
   if (const cl_int error = program.build(options.c_str()); error != CL_SUCCESS) {
     return Failure("OpenCL error {} while compiling: {}", error,
                    Printable(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), 1000));

@@ -1,58 +1,136 @@
+// Some toolkits lack nvml.h, so the few types and numbers that we need of it stand here.
 #include "kernels/runtime/sensors/nvml.h"
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 
 namespace adit {
 namespace {
 
-class Nvml final : public Sensors {
- public:
-  // The library is never unloaded, since it starts threads of its own.
-  explicit Nvml(const char* library) : library_(dlopen(library, RTLD_NOW)), started_(Call("nvmlInit_v2")) {}
-  Nvml(const Nvml&) = delete;
-  Nvml& operator=(const Nvml&) = delete;
+using Reading = std::optional<double>;
 
-  ~Nvml() override {
-    if (started_) Call("nvmlShutdown");  // counted against the calls of nvmlInit
-  }
+struct NvmlMemory {
+  std::uint32_t version = sizeof(NvmlMemory) | 2 << 24;
+  std::uint64_t total = 0;
+  std::uint64_t reserved = 0;
+  std::uint64_t free = 0;
+  std::uint64_t used = 0;
+};
+
+struct NvmlField {
+  std::uint32_t id = 0;
+  std::uint32_t scope = 0;
+  std::array<std::int64_t, 2> times{};
+  std::int32_t type = 0;
+  std::int32_t error = 0;
+  std::uint64_t value = 0;
+};
+
+struct NvmlEvent {
+  void* card = nullptr;
+  std::uint64_t type = 0;
+  std::uint64_t xid = 0;
+  std::array<std::uint32_t, 2> instances{};
+};
+
+class Nvml {
+ public:
+  // The library is neither shut down nor unloaded, since a call may be stuck in it.
+  explicit Nvml(const char* library) : library_(dlopen(library, RTLD_NOW)) {}
 
   // Never by index: NVML numbers the cards in another order than CUDA does.
   bool Find(const Device& device) {
-    return started_ && (Call("nvmlDeviceGetHandleByUUID", ("GPU-" + device.uuid).c_str(), &card_) ||
-                        (!device.pci.empty() && Call("nvmlDeviceGetHandleByPciBusId_v2", device.pci.c_str(), &card_)));
+    return Call("nvmlInit_v2") &&
+           (Call("nvmlDeviceGetHandleByUUID", ("GPU-" + device.uuid).c_str(), &card_) ||
+            (!device.pci.empty() && Call("nvmlDeviceGetHandleByPciBusId_v2", device.pci.c_str(), &card_)));
   }
 
-  SensorReading Read() const override {
-    return {.watts = Get<std::uint32_t>("nvmlDeviceGetPowerUsage", 1e-3),
-            .joules = Get<std::uint64_t>("nvmlDeviceGetTotalEnergyConsumption", 1e-3)};
+  bool ListenForXids() {
+    constexpr std::uint64_t kXidEvents = 8;
+    return Call("nvmlEventSetCreate", &events_) && Call("nvmlDeviceRegisterEvents", card_, kXidEvents, events_);
   }
+
+  template <class Raw = std::uint32_t, class... Arguments>
+  Reading Get(const char* name, double unit, Arguments... arguments) const {
+    Raw raw = 0;
+    return Call(name, card_, arguments..., &raw) ? Reading(static_cast<double>(raw) * unit) : std::nullopt;
+  }
+
+  Reading MemoryCelsius() const {
+    NvmlField field{.id = 82};
+    const bool known = Call("nvmlDeviceGetFieldValues", card_, 1, &field) && field.error == 0;
+    return known ? Reading(static_cast<std::uint32_t>(field.value)) : std::nullopt;
+  }
+
+  Reading Load() const {
+    std::array<std::uint32_t, 2> core_and_memory{};
+    const bool known = Call("nvmlDeviceGetUtilizationRates", card_, core_and_memory.data());
+    return known ? Reading(core_and_memory[0] / 100.0) : std::nullopt;
+  }
+
+  Reading Memory(std::uint64_t NvmlMemory::* part) const {
+    NvmlMemory memory;
+    return Call("nvmlDeviceGetMemoryInfo_v2", card_, &memory) ? Reading(memory.*part) : std::nullopt;
+  }
+
+  Reading Throttles() const {
+    const Reading mask = Get<std::uint64_t>("nvmlDeviceGetCurrentClocksEventReasons", 1);  // its name since driver 535
+    return mask ? mask : Get<std::uint64_t>("nvmlDeviceGetCurrentClocksThrottleReasons", 1);
+  }
+
+  Reading CountXids() {
+    NvmlEvent event;
+    for (int i = 0; i < 100 && Call("nvmlEventSetWait_v2", events_, &event, /*milliseconds=*/0U); ++i) {
+      last_xid_ = event.xid;
+      ++xids_;
+    }
+    return xids_;
+  }
+  Reading LastXid() const { return last_xid_.load(); }
 
  private:
-  // Every function returns 0 for success. Some toolkits lack nvml.h, so the arguments here give the signature.
+  // Every function returns 0 for success. The arguments here give its signature.
   template <class... Arguments>
   bool Call(const char* name, Arguments... arguments) const {
     void* function = library_ == nullptr ? nullptr : dlsym(library_, name);
     return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
   }
 
-  template <class Raw>
-  std::optional<double> Get(const char* name, double unit) const {
-    Raw raw = 0;
-    return Call(name, card_, &raw) && raw > 0 ? std::optional(static_cast<double>(raw) * unit) : std::nullopt;
-  }
-
   void* const library_;
-  const bool started_;
   void* card_ = nullptr;
+  void* events_ = nullptr;
+  std::uint64_t xids_ = 0;
+  std::atomic<std::uint64_t> last_xid_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Sensors> OpenNvml(const Device& device, const char* library) {
-  auto nvml = std::make_unique<Nvml>(library);
-  return nvml->Find(device) ? std::move(nvml) : nullptr;
+std::vector<Sensor> OpenNvml(const Device& device, const char* library) {
+  using enum Quantity;
+  constexpr int kCore = 0;
+  constexpr int kMemoryClock = 2;
+  const auto card = std::make_shared<Nvml>(library);
+  if (!card->Find(device)) return {};
+  std::vector<Sensor> sensors = {
+      {kCelsius, [card] { return card->Get("nvmlDeviceGetTemperature", 1, int{kCore}); }},
+      {kMemoryCelsius, [card] { return card->MemoryCelsius(); }},
+      {kWatts, [card] { return card->Get("nvmlDeviceGetPowerUsage", 1e-3); }},
+      {kJoules, [card] { return card->Get<std::uint64_t>("nvmlDeviceGetTotalEnergyConsumption", 1e-3); }},
+      {kFanRatio, [card] { return card->Get("nvmlDeviceGetFanSpeed", 1e-2); }},
+      {kCoreHertz, [card] { return card->Get("nvmlDeviceGetClockInfo", 1e6, int{kCore}); }},
+      {kMemoryHertz, [card] { return card->Get("nvmlDeviceGetClockInfo", 1e6, int{kMemoryClock}); }},
+      {kLoadRatio, [card] { return card->Load(); }},
+      {kUsedBytes, [card] { return card->Memory(&NvmlMemory::used); }},
+      {kTotalBytes, [card] { return card->Memory(&NvmlMemory::total); }},
+      {kThrottles, [card] { return card->Throttles(); }}};
+  if (card->ListenForXids()) {
+    sensors.push_back({kXidCount, [card] { return card->CountXids(); }});
+    sensors.push_back({kLastXid, [card] { return card->LastXid(); }});
+  }
+  return sensors;
 }
 
 }  // namespace adit

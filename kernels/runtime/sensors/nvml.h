@@ -1,12 +1,12 @@
 #pragma once
 
-#include <memory>
+#include <vector>
 
 #include "kernels/runtime/sensors/sensors.h"
 
 namespace adit {
 
-// NVIDIA's cards, through the library that comes with the driver. Null without it, or if it does not know the card.
-std::unique_ptr<Sensors> OpenNvml(const Device& device, const char* library = "libnvidia-ml.so.1");
+// NVIDIA's cards, through the library that comes with the driver. None without it, or if it does not know the card.
+std::vector<Sensor> OpenNvml(const Device& device, const char* library = "libnvidia-ml.so.1");
 
 }  // namespace adit

@@ -5,10 +5,10 @@
 
 namespace adit {
 
-std::unique_ptr<Sensors> OpenSensors(const Device& device) {
-  if (!device.is_gpu) return nullptr;
-  std::unique_ptr<Sensors> nvidia = OpenNvml(device);
-  return nvidia != nullptr ? std::move(nvidia) : OpenHwmon(device);
+std::vector<Sensor> OpenSensors(const Device& device) {
+  if (!device.is_gpu) return {};
+  std::vector<Sensor> nvidia = OpenNvml(device);
+  return nvidia.empty() ? OpenHwmon(device) : std::move(nvidia);
 }
 
 }  // namespace adit

@@ -1,27 +1,50 @@
 // A card's sensors. They are only ever read, and need neither CUDA nor OpenCL.
 #pragma once
 
-#include <memory>
+#include <array>
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <vector>
 
 #include "kernels/runtime/device.h"
 
 namespace adit {
 
+enum class Quantity : std::uint8_t {
+  kCelsius,
+  kMemoryCelsius,
+  kWatts,
+  kJoules,  // a counter from an arbitrary start, which a driver reload resets
+  kFanRatio,
+  kFanRpm,
+  kCoreHertz,
+  kMemoryHertz,
+  kLoadRatio,
+  kUsedBytes,
+  kTotalBytes,
+  kThrottles,  // NVML's mask of the reasons why the clock is held down
+  kXidCount,   // NVIDIA's driver errors since the sensor was opened
+  kLastXid,
+  kCount,
+};
+
 // What the card cannot tell just now is absent, never 0.
-struct SensorReading {
-  std::optional<double> watts;
-  std::optional<double> joules;  // a counter from an arbitrary start, which a driver reload resets
-};
-
-class Sensors {
+class Readings {
  public:
-  virtual ~Sensors() = default;
+  std::optional<double>& operator[](Quantity quantity) { return values_[static_cast<std::size_t>(quantity)]; }
+  std::optional<double> operator[](Quantity quantity) const { return values_[static_cast<std::size_t>(quantity)]; }
 
-  virtual SensorReading Read() const = 0;  // can take tens of milliseconds
+ private:
+  std::array<std::optional<double>, static_cast<std::size_t>(Quantity::kCount)> values_;
 };
 
-// Null for a device that has none.
-std::unique_ptr<Sensors> OpenSensors(const Device& device);
+struct Sensor {
+  Quantity quantity;
+  std::function<std::optional<double>()> read;  // can block for good
+};
+
+// Those that the card may have. Opening can block too.
+std::vector<Sensor> OpenSensors(const Device& device);
 
 }  // namespace adit

@@ -1,20 +1,27 @@
-// An NVML with two cards. The one with a PCI id is too old to count energy.
+// An NVML with two cards. The one with a PCI id is too old to count energy or to feel its memory.
+#include <algorithm>
+#include <array>
+#include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace {
 
 struct Card {
   unsigned milliwatts;
-  unsigned long long millijoules;
+  unsigned celsius;
 };
 
-constexpr Card kNew = {350'500, 6'000'000'000};
-constexpr Card kOld = {120'000, 0};
+constexpr Card kNew = {350'500, 61};
+constexpr Card kOld = {120'000, 77};
+constexpr int kInvalidArgument = 2;
 constexpr int kNotSupported = 3;
 constexpr int kNotFound = 6;
+constexpr int kTimeout = 10;
 
 }  // namespace
 
+// Structures are read as words, at the offsets that nvml.h gives them.
 extern "C" {
 
 int nvmlInit_v2() { return 0; }
@@ -34,8 +41,46 @@ int nvmlDeviceGetPowerUsage(const Card* card, unsigned* milliwatts) {
   return 0;
 }
 
-int nvmlDeviceGetTotalEnergyConsumption(const Card* card, unsigned long long* millijoules) {
-  *millijoules = card->millijoules;
+int nvmlDeviceGetTemperature(const Card* card, int sensor, unsigned* celsius) {
+  *celsius = card->celsius;
+  return sensor == 0 ? 0 : kInvalidArgument;
+}
+
+int nvmlDeviceGetClockInfo(const Card* /*card*/, int clock, unsigned* megahertz) {
+  *megahertz = clock == 2 ? 2619 : 1980;
+  return 0;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(const Card* card, std::uint64_t* millijoules) {
+  *millijoules = 6'000'000'000;
   return card == &kOld ? kNotSupported : 0;
+}
+
+int nvmlDeviceGetFieldValues(const Card* card, int /*count*/, std::uint32_t* field) {
+  field[7] = card == &kOld || field[0] != 82 ? kNotSupported : 0;
+  field[8] = 88;
+  return 0;
+}
+
+int nvmlDeviceGetMemoryInfo_v2(const Card* /*card*/, std::uint64_t* memory) {
+  std::ranges::copy(std::array{8000, 100, 7600, 300}, memory + 1);
+  return static_cast<std::uint32_t>(memory[0]) == 0x02000028 ? 0 : kInvalidArgument;
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(const Card* /*card*/, std::uint64_t* reasons) {
+  *reasons = 4;
+  return 0;
+}
+
+int nvmlEventSetCreate(void** /*set*/) { return 0; }
+
+int nvmlDeviceRegisterEvents(const Card* card, std::uint64_t /*kinds*/, void* /*set*/) {
+  return card == &kOld ? kNotSupported : 0;
+}
+
+int nvmlEventSetWait_v2(void* /*set*/, std::uint64_t* event, unsigned /*milliseconds*/) {
+  static bool raised = false;
+  event[2] = 79;
+  return std::exchange(raised, true) ? kTimeout : 0;
 }
 }

@@ -1,62 +1,32 @@
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
 #include "kernels/bitcoin/job_template.h"
-#include "kernels/runtime/inventory.h"
+#include "kernels/runtime/cpu/backend.h"
 #include "proto/messages.h"
 #include "tests/support/expect.h"
 #include "worker/device/miner.h"
-#include "worker/outbox.h"
 
 namespace adit {
 namespace {
 
-using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::SizeIs;
 
-v1::WorkerMessage Hits(int count, std::uint64_t oldest_lease = 0) {
-  v1::WorkerMessage message;
-  for (int i = 0; i < count; ++i) message.add_hits();
-  if (oldest_lease > 0) message.add_reports()->set_oldest_lease(oldest_lease);
-  return message;
+std::atomic<bool>& LosesHits() {
+  static std::atomic<bool> loses = false;
+  return loses;
 }
 
-Outbox OutboxOfTwoDevices() {
-  v1::Hello hello;
-  hello.add_devices();
-  hello.add_devices();
-  return Outbox(hello);
-}
-
-TEST(Outbox, ResendsWhatWasNotAcknowledgedWithOnlyTheNewestReports) {
-  Outbox outbox = OutboxOfTwoDevices();
-  EXPECT_TRUE(Must(outbox.Take()).has_hello());
-  EXPECT_FALSE(outbox.Take());
-  outbox.Add(1, Hits(2, 5));
-  outbox.Add(1, Hits(1, 6));
-  const v1::WorkerMessage first = Must(outbox.Take());
-  EXPECT_THAT(first.hits(), SizeIs(3));
-  ASSERT_THAT(first.reports(), SizeIs(1));
-  EXPECT_EQ(first.reports(0).oldest_lease(), 6);
-
-  outbox.Acknowledge(2);
-  outbox.Rewind();
-  const v1::WorkerMessage again = Must(outbox.Take());
-  EXPECT_TRUE(again.has_hello());
-  ASSERT_THAT(again.hits(), SizeIs(1));
-  EXPECT_EQ(std::tuple(again.hits(0).number(), again.hits(0).device()), std::tuple(3, 1));
-  EXPECT_THAT(again.reports(), SizeIs(2));
-}
-
-TEST(Outbox, NeverHoldsMoreThanTheCoordinatorTakes) {
-  Outbox outbox = OutboxOfTwoDevices();
-  outbox.Add(0, Hits(1));
-  while (outbox.has_room()) outbox.Add(0, Hits(Outbox::kMaxHitsAtOnce));
-  EXPECT_LE(Must(outbox.Take()).hits_size(), kMaxUnacknowledgedHits);
-  outbox.Acknowledge(1);
-  EXPECT_TRUE(outbox.has_room());
+CpuKernel UnreliableKernel() {
+  static const CpuKernel real = KernelsFor("sha256d").cpu.front();
+  CpuKernel kernel = real;
+  kernel.search = [](const void* job, NonceRange range, std::uint64_t filter, std::vector<std::uint64_t>& hits) {
+    real.search(job, range, filter, hits);
+    if (LosesHits() && !hits.empty()) hits.pop_back();
+  };
+  return kernel;
 }
 
 // A miner on the real CPU kernel, until it is told a job that it cannot mine.
@@ -99,13 +69,14 @@ class MinerTest : public testing::Test {
   std::condition_variable spoke_;
   v1::WorkerMessage said_;
   Miner miner_{[](const Algorithm& algorithm) {
-                 return Tune(algorithm, Must(VariantsFor(algorithm, {.threads = 1})).front(), 12);
+                 return Tune(algorithm, cpu::Variants({.threads = 1}, {UnreliableKernel()}).front(), 12);
                },
                [this](const v1::WorkerMessage& message) {
                  const std::scoped_lock lock(mutex_);
                  said_.MergeFrom(message);
                  spoke_.notify_all();
-               }};
+               },
+               20ms};
   std::jthread thread_{[this] { miner_.Run(); }};
 };
 
@@ -130,14 +101,16 @@ TEST_F(MinerTest, FindsExactlyTheHitsOfItsLeasesAcrossVariantsAndNotPastTheEnd) 
   EXPECT_EQ(said.reports().rbegin()->hashes(), crossing.size() + last.size());
 }
 
-TEST_F(MinerTest, HostDecidesOnTheWholeTarget) {
-  const Uint256 digest = algorithm_.hash(work_->InputAt(9));
+TEST_F(MinerTest, KnownAnswerInServiceCatchesADeviceThatHasGoneWrong) {
   v1::CoordinatorMessage job = JobOf(1);
-  AddLease(job, 1, {9, 10}, (digest >> 8) << 8);
-  AddLease(job, 2, {9, 10}, digest);
+  AddLease(job, 1, {0, work_->size()}, {});
   Tell(job);
-  EXPECT_THAT(Await([](const v1::Report& report) { return report.oldest_lease() == 3; }).hits(),
-              ElementsAre(testing::Property(&v1::Hit::lease, 2)));
+  Await([](const v1::Report& report) { return report.hashes() > 0; });
+  LosesHits() = true;
+  const v1::Report last =
+      *Await([](const v1::Report& report) { return report.failed_tests() == 1; }).reports().rbegin();
+  LosesHits() = false;
+  EXPECT_THAT(last.fault(), HasSubstr("fails a known-answer test"));
 }
 
 TEST_F(MinerTest, NewJobEndsTheLeasesOfTheLast) {

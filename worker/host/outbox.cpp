@@ -1,5 +1,6 @@
-#include "worker/outbox.h"
+#include "worker/host/outbox.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "proto/messages.h"
@@ -7,37 +8,50 @@
 namespace adit {
 
 Outbox::Outbox(v1::Hello hello) : hello_(std::move(hello)), reports_(hello_.devices_size()) {
-  for (std::uint32_t device = 0; v1::Report & report : reports_) report.set_device(device++);
+  for (std::uint32_t device = 0; v1::Report & report : reports_) {
+    report.set_device(device++);
+    hello_.add_decisions();
+  }
   Rewind();
 }
 
 bool Outbox::has_room() const { return hits_.size() + kMaxHitsAtOnce <= kMaxUnacknowledgedHits; }
 
-void Outbox::Add(std::uint32_t device, v1::WorkerMessage message) {
-  for (v1::Hit& hit : *message.mutable_hits()) {
-    hit.set_number(++last_numbered_);
-    hit.set_device(device);
-    hits_.push_back(std::move(hit));
-  }
-  for (v1::Report& report : *message.mutable_reports()) {
-    report.set_device(device);
-    reports_[device] = std::move(report);
-    report_is_due_[device] = true;
-  }
+bool Outbox::holds_shares() const { return std::ranges::any_of(hits_, &v1::Hit::share); }
+
+void Outbox::Add(std::uint32_t device, v1::Hit hit) {
+  hit.set_number(++last_numbered_);
+  hit.set_device(device);
+  is_due_ |= hit.share() || last_numbered_ - last_taken_ >= kMaxHitsAtOnce;
+  hits_.push_back(std::move(hit));
 }
+
+void Outbox::Add(std::uint32_t device, v1::Report report) {
+  report.set_device(device);
+  reports_[device] = std::move(report);
+  report_is_due_[device] = true;
+}
+
+void Outbox::Carry(std::uint32_t device, const v1::Decision& decision) {
+  *hello_.mutable_decisions(static_cast<int>(device)) = decision;
+}
+
+void Outbox::SayGoodbye() { leaving_ = is_due_ = true; }
 
 void Outbox::Acknowledge(std::uint64_t number) {
   while (!hits_.empty() && hits_.front().number() <= number) hits_.pop_front();
 }
 
 void Outbox::Rewind() {
-  hello_is_due_ = true;
+  is_due_ = hello_is_due_ = true;
+  leaving_ = false;
   last_taken_ = 0;
   report_is_due_.assign(reports_.size(), true);
 }
 
 // Every hit goes out no later than the report that closes its lease.
 std::optional<v1::WorkerMessage> Outbox::Take() {
+  if (!std::exchange(is_due_, false)) return std::nullopt;
   v1::WorkerMessage message;
   if (std::exchange(hello_is_due_, false)) *message.mutable_hello() = hello_;
   for (const v1::Hit& hit : hits_) {
@@ -48,7 +62,8 @@ std::optional<v1::WorkerMessage> Outbox::Take() {
     if (report_is_due_[report.device()]) *message.add_reports() = report;
   }
   report_is_due_.assign(reports_.size(), false);
-  return message.ByteSizeLong() > 0 ? std::optional(std::move(message)) : std::nullopt;
+  message.set_leaving(leaving_);
+  return message;
 }
 
 }  // namespace adit

@@ -9,15 +9,22 @@
 
 namespace adit {
 
-// What a worker has to tell its coordinator. Hits stay until they are acknowledged; of reports, only the newest. Pure.
+// What a worker has to tell its coordinator. Hits stay until they are acknowledged; of reports, only the newest.
+// Nothing leaves until something is urgent, and then all does.
 class Outbox {
  public:
   static constexpr int kMaxHitsAtOnce = 1024;  // in one message from a device
 
   explicit Outbox(v1::Hello hello);
 
-  bool has_room() const;  // for one more Add
-  void Add(std::uint32_t device, v1::WorkerMessage message);
+  bool has_room() const;  // for one more message from a device
+  bool holds_shares() const;
+
+  void Add(std::uint32_t device, v1::Hit hit);
+  void Add(std::uint32_t device, v1::Report report);
+  void Carry(std::uint32_t device, const v1::Decision& decision);  // to the next coordinator
+  void Hurry() { is_due_ = true; }
+  void SayGoodbye();
   void Acknowledge(std::uint64_t number);
 
   // For a new stream: everything is to be said again.
@@ -28,8 +35,10 @@ class Outbox {
   const std::vector<v1::Report>& reports() const { return reports_; }  // by device
 
  private:
-  const v1::Hello hello_;
+  v1::Hello hello_;
+  bool is_due_ = true;
   bool hello_is_due_ = true;
+  bool leaving_ = false;
   std::deque<v1::Hit> hits_;
   std::uint64_t last_numbered_ = 0;
   std::uint64_t last_taken_ = 0;

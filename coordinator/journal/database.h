@@ -1,0 +1,57 @@
+// As much of SQLite as the journal needs. Every failure throws a DatabaseError, which stays inside this folder.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace adit {
+
+struct DatabaseError : std::runtime_error {
+  DatabaseError(const std::string& what, bool is_damage) : std::runtime_error(what), damaged(is_damage) {}
+
+  bool damaged;  // the file itself, and not the disk or our rights to it
+};
+
+class Database {
+ public:
+  struct Blob {
+    std::string bytes;
+  };
+  using Values = std::vector<std::variant<std::int64_t, double, std::string, Blob>>;
+
+  class Row {
+   public:
+    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    std::int64_t Integer(int column) const;
+    double Real(int column) const;
+    std::string Text(int column) const;  // or a blob's bytes
+
+   private:
+    sqlite3_stmt* statement_;
+  };
+
+  enum class Access : std::uint8_t { kRead, kWrite };
+  Database(const std::filesystem::path& file, Access access);
+
+  void RunScript(const std::string& statements);
+  // Outside text goes only into `values`. Gives the number of rows changed.
+  int Run(const std::string& statement, const Values& values = {}, const std::function<void(const Row&)>& each = {});
+
+ private:
+  void Check(int code) const;
+
+  std::shared_ptr<sqlite3> connection_;
+  std::map<std::string, std::shared_ptr<sqlite3_stmt>> statements_;
+};
+
+}  // namespace adit

@@ -1,0 +1,140 @@
+#include "coordinator/journal/records.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace adit::records {
+namespace {
+
+constexpr double kHour = 3600;
+
+Database::Values ValuesOf(const Receipt& receipt, double time) {
+  return {static_cast<std::int64_t>(receipt.id),
+          time,
+          receipt.worker,
+          receipt.device,
+          receipt.pool,
+          receipt.algorithm,
+          receipt.work,
+          receipt.hash};
+}
+
+std::string AddToHour() {
+  std::vector<std::string_view> columns = {"hashes", "accepted_hashes", "joules"};
+  columns.insert(columns.end(), kDeviceStateNames.begin(), kDeviceStateNames.end());
+  std::string places;
+  std::vector<std::string> sums;
+  for (const std::string_view column : columns) {
+    places += ", ?";
+    sums.push_back(fmt::format("{0} = {0} + excluded.{0}", column));
+  }
+  return fmt::format(
+      "INSERT INTO hours (hour, card, worker, device, pool, algorithm, {}) VALUES (?, ?, ?, ?, ?, ?{}) "
+      "ON CONFLICT DO UPDATE SET {}",
+      fmt::join(columns, ", "), places, fmt::join(sums, ", "));
+}
+
+}  // namespace
+
+void CloseLastRun(Database& database) {
+  database.RunScript(R"(
+    BEGIN;
+    INSERT OR IGNORE INTO shares
+      SELECT id, time, worker, device, pool, algorithm, work, hash, 'unknown', 'the coordinator ended before the answer'
+      FROM unsettled WHERE solution = '';
+    DELETE FROM unsettled WHERE solution = '';
+    COMMIT)");
+}
+
+Past ReadPast(Database& database) {
+  Past past;
+  database.Run("SELECT message FROM memory", {}, [&](const Database::Row& row) {
+    if (!past.memory.ParseFromString(row.Text(0)))
+      throw DatabaseError("its pauses and quarantines are unreadable", true);
+  });
+  database.Run("SELECT result, count, work FROM totals", {}, [&](const Database::Row& row) {
+    const auto* const name = std::ranges::find(kOutcomeNames, row.Text(0));
+    if (name == kOutcomeNames.end()) return;
+    const auto outcome = static_cast<Outcome>(name - kOutcomeNames.begin());
+    past.shares.Count(outcome, row.Integer(1));
+    if (outcome == Outcome::kAccepted) past.accepted_hashes = row.Real(2);
+  });
+  database.Run(
+      "SELECT id, worker, device, pool, algorithm, work, hash, input, solution FROM unsettled WHERE solution != '' "
+      "ORDER BY time",
+      {}, [&](const Database::Row& row) {
+        const std::string input = row.Text(7);
+        Share share{.receipt = {static_cast<std::uint64_t>(row.Integer(0)), row.Text(1), row.Text(2), row.Text(3),
+                                row.Text(4), row.Real(5), row.Text(6)},
+                    .input = {input.begin(), input.end()},
+                    .solution = row.Text(8)};
+        const StatusOr<const Algorithm*> algorithm = FindAlgorithm(share.receipt.algorithm);
+        if (!algorithm.ok() || input.size() != (*algorithm)->input_size)
+          throw DatabaseError("a solution is broken", true);
+        share.digest = (*algorithm)->hash(share.input);
+        past.solutions.push_back(std::move(share));
+      });
+  return past;
+}
+
+void WriteSent(Database& database, const Share& share, double time) {
+  Database::Values values = ValuesOf(share.receipt, time);
+  values.insert(values.end(), {Database::Blob{{share.input.begin(), share.input.end()}}, share.solution});
+  database.Run("INSERT OR REPLACE INTO unsettled VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values);
+}
+
+// A share that its worker has sent again, to a later run, has no pool. It must not settle the one that is still out.
+void WriteOutcome(Database& database, const Receipt& receipt, Outcome outcome, const std::string& reason, double time) {
+  Database::Values values = ValuesOf(receipt, time);
+  if (!receipt.pool.empty()) database.Run("DELETE FROM unsettled WHERE id = ?", {values.front()});
+  values.insert(values.end(), {NameOf(outcome), reason});
+  database.Run(
+      "INSERT INTO shares SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10 "
+      "WHERE NOT EXISTS (SELECT 1 FROM unsettled WHERE id = ?1) AND NOT EXISTS (SELECT 1 FROM shares WHERE id = ?1)",
+      values);
+}
+
+// What straddles the start of an hour is shared out by time.
+void WriteUsage(Database& database, const Usage& usage, double end_time) {
+  static const std::string statement = AddToHour();
+  const Totals& totals = usage.totals;
+  const double duration = std::reduce(totals.seconds.begin(), totals.seconds.end()).count();
+  for (double start = end_time - duration; start < end_time;) {
+    const double hour = std::floor(start / kHour) * kHour;
+    const double part = (std::min(hour + kHour, end_time) - start) / duration;
+    Database::Values values = {static_cast<std::int64_t>(hour),
+                               usage.card,
+                               usage.worker,
+                               usage.device,
+                               usage.pool,
+                               usage.algorithm,
+                               part * totals.hashes,
+                               part * totals.accepted_hashes,
+                               part * totals.joules};
+    for (const Seconds seconds : totals.seconds) values.emplace_back(part * seconds.count());
+    database.Run(statement, values);
+    start = hour + kHour;
+  }
+}
+
+void WriteMemory(Database& database, const v1::Memory& memory) {
+  database.Run("INSERT OR REPLACE INTO memory VALUES (1, ?)", {Database::Blob{memory.SerializeAsString()}});
+}
+
+bool Prune(Database& database, Seconds retention, double time) {
+  constexpr std::int64_t kAtOnce = 5000;
+  const int old = database.Run("DELETE FROM shares WHERE id IN (SELECT id FROM shares WHERE time < ? LIMIT ?)",
+                               {time - retention.count(), kAtOnce});
+  const int hours = database.Run("DELETE FROM hours WHERE hour = (SELECT min(hour) FROM hours) AND hour < ?",
+                                 {time - kHoursKept.count() - kHour});
+  if (old == kAtOnce || hours > 0) return true;
+  std::int64_t count = 0;
+  database.Run("SELECT count(*) FROM shares", {}, [&](const Database::Row& row) { count = row.Integer(0); });
+  const std::int64_t surplus = std::clamp<std::int64_t>(count - kMaxShares, 0, 10 * kAtOnce);
+  return database.Run("DELETE FROM shares WHERE id IN (SELECT id FROM shares ORDER BY time LIMIT ?)", {surplus}) ==
+         10 * kAtOnce;
+}
+
+}  // namespace adit::records

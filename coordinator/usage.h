@@ -1,0 +1,51 @@
+// Where a device's time and energy go.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "common/clock.h"
+
+namespace adit {
+
+enum class DeviceState : std::uint8_t {
+  kHashing,
+  kStale,      // hashing a job that is void
+  kPreparing,  // loading, testing and timing kernels
+  kRamping,    // waiting for its turn to switch on
+  kNoJob,
+  kNoSpace,  // the job's positions are used up
+  kPaused,
+  kTooHot,
+  kQuarantined,
+  kFaulted,
+  kMissing,
+  kSilent,  // its worker is connected, but says nothing of it
+  kOffline,
+};
+inline constexpr std::array<std::string_view, 13> kDeviceStateNames = {
+    "hashing", "stale",       "preparing", "ramping", "no_job", "no_space", "paused",
+    "too_hot", "quarantined", "faulted",   "missing", "silent", "offline"};
+
+inline std::string NameOf(DeviceState state) { return std::string(kDeviceStateNames[static_cast<std::size_t>(state)]); }
+
+struct Totals {
+  double hashes = 0;
+  double accepted_hashes = 0;
+  double joules = 0;
+  std::array<Seconds, kDeviceStateNames.size()> seconds{};
+};
+
+// Of one device, over the last minute or so.
+struct Usage {
+  std::string card;  // its UUID, or else WORKER/DEVICE
+  std::string worker;
+  std::string device;
+  std::string pool;
+  std::string algorithm;
+  Totals totals;
+};
+
+}  // namespace adit

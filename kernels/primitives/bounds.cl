@@ -1,0 +1,28 @@
+// Boost.Compute's own bound search gives wrong answers on large ranges. Offsets and strides are in words.
+
+// How many of the keys are below `limit`.
+uint count_below(global const uint* keys, ulong stride, uint count, ulong limit) {
+  uint low = 0;
+  for (uint high = count; low < high;) {
+    const uint middle = low + (high - low) / 2;
+    if (keys[middle * stride] < limit) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+kernel void find_bounds(global const uint* sorted, ulong sorted_offset, global const uint* sought, ulong sought_offset,
+                        global uint* lower, ulong lower_offset, global uint* upper, ulong upper_offset,
+                        global uint* count, ulong count_offset, ulong sorted_stride, ulong sought_stride,
+                        uint sorted_count) {
+  const size_t i = get_global_id(0);
+  const ulong key = sought[sought_offset + i * sought_stride];
+  const uint first = count_below(sorted + sorted_offset, sorted_stride, sorted_count, key);
+  const uint end = count_below(sorted + sorted_offset, sorted_stride, sorted_count, key + 1);
+  lower[lower_offset + i] = first;
+  upper[upper_offset + i] = end;
+  count[count_offset + i] = end - first;
+}

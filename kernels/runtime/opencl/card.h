@@ -1,0 +1,17 @@
+#pragma once
+
+#include "common/status.h"
+#include "kernels/runtime/device.h"
+#include "kernels/runtime/opencl/api.h"
+
+namespace adit::opencl {
+
+struct Card {
+  cl::Device device;
+  cl::Context context;
+};
+
+// Always the same context for one device, so that kernels and primitives can share memory.
+StatusOr<Card> OpenCard(const Device& device);
+
+}  // namespace adit::opencl

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "common/status.h"
+
+namespace adit {
+
+inline constexpr const char* kAuthorityFile = "authority.pem";
+
+// Writes coordinator.pem, worker.pem and operator.pem, good for ten years. The folder's authority signs them, and is
+// made if there is none, so a second call renews them and the old ones stay good. The coordinator's names loopback and
+// `hosts`, which are names or IP addresses.
+Status IssueCredentials(const std::filesystem::path& folder, const std::vector<std::string>& hosts);
+
+}  // namespace adit

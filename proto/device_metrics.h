@@ -1,0 +1,14 @@
+// The series of a device that its worker and the coordinator both give.
+#pragma once
+
+#include <string>
+
+#include "adit/v1/control.pb.h"
+#include "io/exposition.h"
+
+namespace adit {
+
+void AddDeviceMetrics(const std::string& worker, const std::string& node, const v1::DeviceStatus& device,
+                      Exposition& metrics);
+
+}  // namespace adit

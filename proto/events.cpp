@@ -1,0 +1,62 @@
+#include "proto/events.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace adit {
+
+v1::Event MakeEvent(std::string_view kind, const std::string& reason, const std::string& worker) {
+  v1::Event event;
+  event.set_kind(std::string(kind));
+  event.set_reason(reason);
+  event.set_worker(worker);
+  return event;
+}
+
+bool IsGoodNews(const v1::Event& event) { return event.kind().ends_with("_back"); }
+
+std::string SentenceOf(const v1::Event& event) {
+  static const std::map<std::string, std::string> kPredicates = {{"card_dead", "has failed"},
+                                                                 {"card_missing", "is missing"},
+                                                                 {"card_hot", "is too hot"},
+                                                                 {"card_suspect", "is suspect"},
+                                                                 {"card_quarantined", "is in quarantine"},
+                                                                 {"card_back", "is mining again"},
+                                                                 {"worker_lost", "is lost"},
+                                                                 {"worker_cut_off", "is cut off"},
+                                                                 {"pool_lost", "has failed, and will be tried again"},
+                                                                 {"pool_back", "gives work again"},
+                                                                 {"coordinator_lost", "has no coordinator"},
+                                                                 {"coordinator_back", "has a coordinator again"},
+                                                                 {"journal_trouble", "the journal has trouble"},
+                                                                 {"journal_back", "the journal is written again"}};
+  std::string subject;
+  if (!event.device().empty()) subject += event.device() + " of ";
+  if (!event.worker().empty()) subject += fmt::format("worker {} ", event.worker());
+  if (!event.pool().empty()) subject += event.pool() + " ";
+  const auto known = kPredicates.find(event.kind());
+  return subject + (known == kPredicates.end() ? event.kind() : known->second) +
+         (event.reason().empty() ? "" : ": " + event.reason());
+}
+
+CardAlarm::Trouble CardAlarm::TroubleIn(const v1::Report& report) {
+  switch (report.activity()) {
+    case v1::Report::FAULTED: return {"card_dead", report.fault()};
+    case v1::Report::MISSING: return {"card_missing", report.fault()};
+    case v1::Report::TOO_HOT: return {"card_hot", report.fault()};
+    default: return {};
+  }
+}
+
+std::optional<v1::Event> CardAlarm::Update(const Trouble& trouble, bool hashing, const std::string& worker,
+                                           const v1::DeviceInfo& device) {
+  if (trouble.kind == told_ || (trouble.kind.empty() && !hashing)) return std::nullopt;
+  told_ = trouble.kind;
+  v1::Event event = MakeEvent(told_.empty() ? "card_back" : told_, trouble.reason, worker);
+  event.set_device(device.id());
+  event.set_uuid(device.uuid());
+  return event;
+}
+
+}  // namespace adit

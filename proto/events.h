@@ -1,0 +1,37 @@
+// What an operator should hear of at once.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "adit/v1/control.pb.h"
+
+namespace adit {
+
+using OnEvent = std::function<void(const v1::Event& event)>;
+
+v1::Event MakeEvent(std::string_view kind, const std::string& reason, const std::string& worker = "");
+
+bool IsGoodNews(const v1::Event& event);
+std::string SentenceOf(const v1::Event& event);
+
+// Tells of each trouble of a card once, and of its end.
+class CardAlarm {
+ public:
+  struct Trouble {
+    std::string_view kind;  // a literal; empty for none
+    std::string reason;
+  };
+
+  static Trouble TroubleIn(const v1::Report& report);
+
+  std::optional<v1::Event> Update(const Trouble& trouble, bool hashing, const std::string& worker,
+                                  const v1::DeviceInfo& device);
+
+ private:
+  std::string_view told_;
+};
+
+}  // namespace adit

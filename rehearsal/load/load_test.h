@@ -1,0 +1,32 @@
+// A real coordinator in this process, and a crowd of simulated workers in a second.
+#pragma once
+
+#include "common/clock.h"
+#include "common/status.h"
+
+namespace adit::rehearsal {
+
+struct LoadSettings {
+  int workers = 1000;
+  int jobs = 20;
+  Seconds steady_time = 10s;
+  bool tls = false;
+};
+
+struct LoadFigures {
+  Seconds time_to_join{};
+  double bytes_per_worker = 0;
+  double cores = 0;  // while no job comes
+  // From a job's arrival to each worker's having it, over all workers and jobs.
+  Seconds median{};
+  Seconds p99{};
+  Seconds bare_median{};
+  Seconds bare_p99{};
+  Seconds scrape{};
+  Seconds p99_during_scrape{};
+  double hashing_devices = 0;  // at the end, which shows that the farm kept up
+};
+
+StatusOr<LoadFigures> RunLoadTest(const LoadSettings& settings);
+
+}  // namespace adit::rehearsal

@@ -1,0 +1,172 @@
+#include "rehearsal/simulated_card.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <deque>
+#include <random>
+#include <thread>
+
+#include "common/random.h"
+#include "common/text.h"
+#include "kernels/primitives/backends.h"
+
+namespace adit::rehearsal {
+namespace {
+
+constexpr Seconds kGoodTime = 3s;  // of mining
+constexpr double kRate = 60'000;   // hashes a second, which one core does with ease in every algorithm
+
+[[noreturn]] void Block() {
+  while (true) pause();
+}
+
+class FaultyEngine final : public Engine {
+ public:
+  FaultyEngine(std::unique_ptr<Engine> real, std::string fault) : real_(std::move(real)), fault_(std::move(fault)) {}
+
+  Status Launch(const Header& header, NonceRange range, std::uint64_t filter) override {
+    const bool skipped = fault_ == "skips" && IsSick();
+    free_at_ = std::max(free_at_, Now()) + Seconds(skipped ? 1e-3 : static_cast<double>(range.count) / kRate);
+    launches_.push_back({range, filter, free_at_, skipped});
+    return real_->Launch(header, {range.start, skipped ? 1 : range.count}, filter);
+  }
+
+  StatusOr<LaunchResult> Collect() override {
+    const Queued launch = launches_.front();
+    launches_.pop_front();
+    ADIT_ASSIGN(LaunchResult result, real_->Collect());
+    if (result.searched == launch.range.count || launch.skipped) std::this_thread::sleep_until(launch.ends_at);
+    if (launch.skipped) return LaunchResult{.searched = launch.range.count};
+    if (!IsSick()) return result;
+    ADIT_TRY(Break());
+    if (fault_ != "drops" || launch.filter < ~0ULL >> 8) Spoil(result.nonces);
+    return result;
+  }
+
+  StatusOr<std::uint64_t> Harvest(const Header& header, NonceRange range, std::uint64_t filter,
+                                  const DeviceWords& list) override {
+    ADIT_TRY(Break());
+    ADIT_ASSIGN(const std::uint64_t count, real_->Harvest(header, range, filter, list));
+    std::uint64_t* const hits = static_cast<std::uint64_t*>(list.memory.get()) + kListHead / 2;
+    std::vector<std::uint64_t> nonces(hits, hits + (fault_ == "skips" ? 0 : count));
+    Spoil(nonces);
+    std::ranges::copy(nonces, hits);
+    return nonces.size();
+  }
+
+  void Cancel() override { real_->Cancel(); }
+  Seconds ideal_launch_time() const override { return 50ms; }
+
+ private:
+  struct Queued {
+    NonceRange range;
+    std::uint64_t filter = 0;
+    Instant ends_at;
+    bool skipped = false;
+  };
+
+  bool IsSick() const { return Now() - loaded_at_ > kGoodTime; }
+
+  Status Break() const {
+    if (fault_ == "hangs") Block();
+    if (fault_ == "crashes") static_cast<void>(std::raise(SIGKILL));
+    if (fault_ == "vanishes") return absl::NotFoundError("the simulated card has fallen off the bus");
+    return fault_ == "fails" ? Failure("simulated driver error: an illegal memory access") : OkStatus();
+  }
+
+  void Spoil(std::vector<std::uint64_t>& nonces) {
+    if (fault_ == "drops") std::erase_if(nonces, [this](std::uint64_t /*nonce*/) { return random_() % 2 == 0; });
+    if (fault_ == "repeats" && nonces.size() > 1) nonces[1] = nonces[0];
+    for (std::uint64_t& nonce : nonces) nonce ^= fault_ == "corrupts" && random_() % 8 == 0 ? 1 : 0;
+  }
+
+  const std::unique_ptr<Engine> real_;
+  const std::string fault_;
+  const Instant loaded_at_ = Now();
+  std::mt19937_64 random_{SystemRandom()};
+  std::deque<Queued> launches_;
+  Instant free_at_;
+};
+
+// One bit does not hold a 0.
+class ForgetfulMemory final : public Primitives::Backend {
+ public:
+  std::size_t SpareWords() override { return real_->SpareWords(); }
+  std::shared_ptr<void> Allocate(std::size_t size) override { return real_->Allocate(size); }
+  void Write(const DeviceWords& to, const std::uint32_t* from) override { real_->Write(to, from); }
+  void Read(const DeviceWords& from, std::uint32_t* to) override { real_->Read(from, to); }
+  void Fill(const DeviceWords& words, const Primitives::Quad& quad) override {
+    real_->Fill(words, quad);
+    const std::uint32_t stuck = quad[0] | 0x100;
+    real_->Write(words.Part(0, 1), &stuck);
+  }
+  std::size_t CountEqual(const DeviceWords& words, const Primitives::Quad& quad) override {
+    return real_->CountEqual(words, quad);
+  }
+  void SortByKey(const Records& from, const DeviceWords& to) override { real_->SortByKey(from, to); }
+  void FindBounds(const Records& sorted, const Records& sought, const Bounds& bounds) override {
+    real_->FindBounds(sorted, sought, bounds);
+  }
+
+ private:
+  const std::unique_ptr<Primitives::Backend> real_ = primitives::OnHost();
+};
+
+StatusOr<std::vector<Variant>> SimulatedVariants(const Algorithm& algorithm, const Device& device) {
+  ADIT_ASSIGN(std::vector<Variant> variants, VariantsFor(algorithm, device));
+  if (device.simulation.empty()) return variants;
+  const auto load = [real = variants.front(), fault = device.simulation]() -> StatusOr<std::unique_ptr<Engine>> {
+    ADIT_ASSIGN(std::unique_ptr<Engine> engine, real.load());
+    return std::make_unique<FaultyEngine>(std::move(engine), fault);
+  };
+  return std::vector<Variant>{{"simulated", load}};
+}
+
+std::vector<Sensor> SimulatedSensors(const Device& device) {
+  using enum Quantity;
+  if (device.simulation.empty()) return OpenSensors(device);
+  const std::string fault = device.simulation;
+  const auto wave = [start = Now()](double middle, double swing) {
+    return [=] { return std::optional(std::round(middle + swing * std::sin((Now() - start) / 5s))); };
+  };
+  const auto fan = [fault]() -> std::optional<double> {
+    if (fault == "numb") Block();
+    return 0.6;
+  };
+  return {{kCelsius, fault == "overheats" ? wave(80, 16) : wave(62, 2)},
+          {kMemoryCelsius, fault == "cooks" ? wave(108, 2) : wave(74, 2)},
+          {kWatts, wave(150, 5)},
+          {kFanRatio, fan},
+          {kCoreHertz, wave(1.7e9, 0)},
+          {kMemoryHertz, wave(7e9, 0)},
+          {kLoadRatio, wave(1, 0)},
+          {kUsedBytes, wave(3e8, 0)},
+          {kTotalBytes, wave(8e9, 0)},
+          {kThrottles, wave(fault == "overheats" ? 0x20 : 0, 0)},
+          {kXidCount, wave(0, 0)}};
+}
+
+StatusOr<Primitives> SimulatedPrimitives(const Device& device) {
+  return device.simulation == "forgetful" ? Primitives(std::make_unique<ForgetfulMemory>()) : Primitives::Open(device);
+}
+
+}  // namespace
+
+StatusOr<ChosenDevice> SimulatedCard(const std::string& simulation, int index) {
+  if (std::ranges::count(kSimulations, simulation) == 0) {
+    return Invalid("unknown kind '{}': choose from {}", Printable(simulation), fmt::join(kSimulations, ", "));
+  }
+  return ChosenDevice{{.id = fmt::format("sim{}", index),
+                       .model = "simulated: " + simulation,
+                       .uuid = fmt::format("simulated-{}-{}", simulation, index),
+                       .threads = 1,
+                       .simulation = simulation}};
+}
+
+Hardware WithSimulatedCards() { return {SimulatedVariants, SimulatedSensors, SimulatedPrimitives}; }
+
+}  // namespace adit::rehearsal

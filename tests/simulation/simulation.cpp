@@ -1,0 +1,205 @@
+#include "tests/simulation/simulation.h"
+
+#include <spdlog/spdlog.h>
+
+#include "tests/simulation/pools.h"
+#include "tests/simulation/worker.h"
+
+namespace adit::simulation {
+namespace {
+
+constexpr Seconds kTimeOfFaults = 15s;
+constexpr std::uint16_t kNodePort = 3;
+
+class Scenario {
+ public:
+  Scenario(std::uint64_t seed, Bug bug)
+      : stage_(seed, bug),
+        solo_(stage_.Chance(0.25)),
+        disks_(1 + stage_.random() % 2),
+        coordinators_(disks_.size()),
+        workers_(2),
+        pools_{{{stage_, stage_.server(1), accepted_}, {stage_, stage_.server(2), accepted_}}},
+        node_(stage_, stage_.server(kNodePort), accepted_, watch_.blocks_on_disk) {}
+
+  Verdict Play() try {
+    for (std::size_t i = 0; i < coordinators_.size(); ++i) StartCoordinator(i);
+    for (std::size_t i = 0; i < workers_.size(); ++i) StartWorker(i);
+    for (const Instant end = stage_.now() + kTimeOfFaults; stage_.now() < end;) {
+      stage_.Run(Seconds(stage_.Between(0, 1)));
+      if (stage_.Chance(0.4)) pools_[stage_.random() % pools_.size()].NextJob();
+      if (stage_.Chance(0.6)) Harm();
+    }
+    Heal();
+    DemandProgress();
+    CompareRecords();
+    stage_.verdict.accepted = accepted_.size();
+    return stage_.verdict;
+  } catch (const std::logic_error& broken) {
+    return {.broken_promise = broken.what()};
+  }
+
+ private:
+  UpstreamSettings Pools(bool swapped) const {
+    UpstreamSettings settings{.algorithm = &Sha256d(), .timeout = 2s, .retry = 1s};
+    settings.payout = "1BitcoinEaterAddressDontSendf59kuE";
+    if (solo_) settings.pools.push_back({*Url::Parse(fmt::format("solo+http://node:{}", kNodePort))});
+    for (const int port : {swapped ? 2 : 1, swapped ? 1 : 2}) {
+      settings.pools.push_back({*Url::Parse(fmt::format("pool:{}", port)), "farm"});
+    }
+    return settings;
+  }
+
+  void StartCoordinator(std::size_t index) {
+    coordinators_[index] = std::make_unique<SimulatedCoordinator>(stage_, disks_[index], watch_, Pools(false));
+  }
+
+  void StartWorker(std::size_t index) {
+    v1::Hello hello;
+    hello.set_protocol(kProtocolVersion);
+    hello.set_name(fmt::format("rig{}", index));
+    hello.set_instance(stage_.random());
+    for (std::size_t device = 0; device <= index; ++device) {
+      hello.add_devices()->set_id(fmt::format("gpu{}", device));
+      hello.mutable_devices()->rbegin()->set_uuid(fmt::format("{}-{}", index, device));
+    }
+    workers_[index].reset();
+    workers_[index] = std::make_unique<SimulatedWorker>(stage_, coordinators_, hello);
+  }
+
+  void Harm() {
+    const std::size_t at = stage_.random() % coordinators_.size();
+    const std::size_t rig = stage_.random() % workers_.size();
+    const auto device = static_cast<std::uint32_t>(stage_.random() % (rig + 1));
+    Server& server = stage_.server(1 + stage_.random() % (solo_ ? 3 : 2));
+    if (!coordinators_[at]) return StartCoordinator(at);
+    v1::SteerRequest scope;
+    scope.set_worker(stage_.Chance(0.7) ? fmt::format("rig{}", rig) : "");
+    switch (stage_.random() % 11) {
+      case 0: return coordinators_[at].reset();
+      case 1: return coordinators_[at]->Switch(Pools(stage_.Chance(0.5)));
+      case 2: return coordinators_[at]->Steer(scope, stage_.Chance(0.4));
+      case 3: return StartWorker(rig);
+      case 4: return workers_[rig]->CutLink(stage_.Chance(0.5));
+      case 5: return workers_[rig]->CrashDevice(device);
+      case 6: workers_[rig]->sicknesses[device] = static_cast<Sickness>(stage_.random() % 4); return;
+      case 7: server.frozen = !server.frozen; return;
+      case 8: server.refuses = !server.refuses; [[fallthrough]];
+      default: std::ranges::for_each(server.lines, &Line::HangUp);
+    }
+  }
+
+  void Heal() {
+    stage_.healed = true;
+    for (const std::uint16_t port : {1, 2, 3}) stage_.server(port).refuses = stage_.server(port).frozen = false;
+    for (std::size_t i = 0; i < coordinators_.size(); ++i) {
+      if (!coordinators_[i]) StartCoordinator(i);
+    }
+    for (const auto& worker : workers_) {
+      std::ranges::replace_if(
+          worker->sicknesses, [](Sickness each) { return each != Sickness::kHangs; }, Sickness::kNone);
+    }
+  }
+
+  // The operator ends every pause and quarantine, as often as evidence that was on its way brings a new one.
+  void ReleaseAll() {
+    for (const auto& coordinator : coordinators_) {
+      v1::SteerRequest scope;
+      coordinator->Steer(scope, false);
+      for (const auto& [worker, device] : {std::pair("rig0", "gpu0"), {"rig1", "gpu0"}, {"rig1", "gpu1"}}) {
+        scope.set_worker(worker);
+        scope.set_device(device);
+        coordinator->Steer(scope, false);
+      }
+    }
+  }
+
+  bool Await(Seconds patience, const std::function<bool()>& condition) {
+    for (const Instant end = stage_.now() + patience; !condition(); stage_.Run(250ms)) {
+      if (stage_.now() > end) return false;
+    }
+    return true;
+  }
+
+  void DemandProgress() {
+    const auto is_ready = [](const auto& worker) {
+      return worker->HasWork() && !worker->IsRestarting() &&
+             std::ranges::count(worker->sicknesses, Sickness::kHangs) == 0;
+    };
+    const auto at_full_rate = [&] { return std::ranges::all_of(workers_, &SimulatedWorker::IsAtFullRate); };
+    // A link that was cut, or a message that was late, may still bring trouble: so there may be several tries.
+    bool recovered = false;
+    for (Instant ready_since = stage_.now(); !recovered;) {
+      Promise(stage_.now() - healed_at() < 2min, "the farm recovers");
+      const std::uint64_t quarantines = stage_.verdict.quarantines;
+      ReleaseAll();
+      stage_.Run(500ms);
+      if (!std::ranges::all_of(workers_, is_ready) || quarantines != stage_.verdict.quarantines)
+        ready_since = stage_.now();
+      recovered = at_full_rate();
+      Promise(recovered || stage_.now() - ready_since < 5s + SimulatedCoordinator::kRamp,
+              "full rate within 5 s of reconnecting");
+    }
+    const std::size_t before = accepted_.size();
+    Promise(Await(60s,
+                  [&] {
+                    ReleaseAll();
+                    return accepted_.size() > before;
+                  }),
+            "shares are accepted again");
+  }
+
+  Instant healed_at() const { return began_at_ + kTimeOfFaults; }
+
+  void CompareRecords() {
+    const auto count_unsettled = [&](const char* which) {
+      std::int64_t count = 0;
+      for (Disk& disk : disks_) {
+        disk.tables.Run(fmt::format("SELECT count(*) FROM unsettled WHERE solution {} ''", which), {},
+                        [&](const Database::Row& row) { count += row.Integer(0); });
+      }
+      return count;
+    };
+    for (const auto& coordinator : coordinators_) coordinator->Drain();
+    workers_.clear();
+    stage_.Run(300ms);
+    Promise(Await(20s, [&] { return count_unsettled("!=") == 0; }),
+            "a block that is on disk is sent until it is settled");
+    for (const auto& coordinator : coordinators_) coordinator->Finish();
+    Promise(count_unsettled("=") == 0, "every share has an outcome");
+
+    std::set<std::string> recorded;
+    for (Disk& disk : disks_) {
+      disk.tables.Run("SELECT id, hash, result FROM shares", {}, [&](const Database::Row& row) {
+        disk.owed.erase(row.Integer(0));
+        if (row.Text(2) == "accepted" || row.Text(2) == "unknown") recorded.insert(row.Text(1));
+        Promise(row.Text(2) != "accepted" || accepted_.contains(row.Text(1)),
+                "only what the pool took counts as accepted");
+      });
+      Promise(disk.owed.empty(), "every share has an outcome");
+    }
+    for (const std::string& hash : accepted_) {
+      Promise(recorded.contains(hash) || watch_.lost_in_crashes.contains(hash), "what the pool took is in the journal");
+    }
+  }
+
+  Stage stage_;
+  const Instant began_at_ = stage_.now();
+  const bool solo_;
+  Watch watch_;
+  std::set<std::string> accepted_;  // hashes, as the pools and the node have them
+  std::vector<Disk> disks_;
+  Coordinators coordinators_;
+  std::vector<std::unique_ptr<SimulatedWorker>> workers_;
+  std::array<SimulatedPool, 2> pools_;
+  SimulatedNode node_;
+};
+
+}  // namespace
+
+Verdict Simulate(std::uint64_t seed, Bug bug) {
+  if (secure_getenv("ADIT_SEED") == nullptr) spdlog::set_level(spdlog::level::off);
+  return Scenario(seed, bug).Play();
+}
+
+}  // namespace adit::simulation

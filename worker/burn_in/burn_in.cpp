@@ -1,0 +1,134 @@
+#include "worker/burn_in/burn_in.h"
+
+#include <algorithm>
+
+#include "kernels/runtime/sensors/watch.h"
+#include "kernels/runtime/tuning.h"
+
+namespace adit::burn_in {
+namespace {
+
+constexpr double kMemoryPart = 0.2;  // of the time
+constexpr Seconds kLongestRun = 400ms;
+
+class Trial {
+ public:
+  Trial(const Device& device, const Settings& settings, const Hardware& hardware,
+        const std::function<void(const Progress&)>& show)
+      : device_(device),
+        settings_(settings),
+        hardware_(hardware),
+        show_(show),
+        sensors_(std::bind_front(hardware.sensors, device), 100ms),
+        climate_(settings.heat) {}
+
+  void Run() {
+    if (const Status status = RunAll(); !status.ok()) Blame(fmt::format("{}: {}", progress_.doing, Reason(status)));
+    progress_.done = 1;
+    show_(progress_);
+  }
+
+ private:
+  Status RunAll() {
+    progress_.doing = "opening it";
+    std::vector<std::pair<const Algorithm*, Variant>> kernels;
+    for (const Algorithm* algorithm : AllAlgorithms()) {
+      if (settings_.algorithm != nullptr && settings_.algorithm != algorithm) continue;
+      ADIT_ASSIGN(const std::vector<Variant> variants, hardware_.variants(*algorithm, device_));
+      for (const Variant& variant : variants) kernels.emplace_back(algorithm, variant);
+    }
+    if (kernels.empty()) return Failure("no kernel fits it");
+    ADIT_ASSIGN(const Primitives primitives, hardware_.primitives(device_));
+    const double part = (1 - kMemoryPart) / static_cast<double>(kernels.size());
+    for (const auto& [algorithm, variant] : kernels) ADIT_TRY(TryKernel(*algorithm, variant, primitives, part));
+    return TryMemory(primitives);  // last, while the card is hot
+  }
+
+  Status TryKernel(const Algorithm& algorithm, const Variant& variant, const Primitives& primitives, double part) {
+    Begin(fmt::format("{} kernel '{}'", algorithm.name, variant.name), part);
+    ADIT_ASSIGN(const TunedKernel kernel, Tune(algorithm, variant, std::nullopt));
+    const Seconds run = std::min(kLongestRun, part * settings_.duration / 4);
+    ADIT_ASSIGN(Twice twice, Twice::Prepare(algorithm, kernel.searcher->engine(), primitives,
+                                            static_cast<std::uint64_t>(kernel.hashes_per_second * run.count())));
+    progress_.kernels.push_back({std::string(algorithm.name), variant.name});
+    KernelTrial& trial = progress_.kernels.back();
+    const KernelResult& result = trial.result;
+    Feel();
+    const Instant start = Now();
+    const double joules_before = climate_.sensors().energy_joules();
+    do {
+      ADIT_TRY(twice.Run(SystemRandom, trial.result));
+      Feel();
+      const double joules = climate_.sensors().energy_joules() - joules_before;
+      if (joules > 0) trial.watts = joules / (Now() - start).count();
+    } while (GoOn());
+    if (result.errors() > 0) {
+      Blame(fmt::format("{}: of {} hits, {} were lost, {} invented and {} repeated", progress_.doing, result.hits,
+                        result.lost, result.invented, result.repeated));
+    }
+    return Heat();
+  }
+
+  Status TryMemory(const Primitives& primitives) {
+    Begin("memory", kMemoryPart);
+    const auto go_on = [this](const MemoryResult& so_far) {
+      progress_.memory = so_far;
+      Feel();
+      return GoOn();
+    };
+    ADIT_ASSIGN(progress_.memory, TestMemory(primitives, SystemRandom, go_on));
+    if (progress_.memory.wrong_lines > 0) {
+      Blame(fmt::format("memory: {} lines of 16 bytes read back wrongly", progress_.memory.wrong_lines));
+    }
+    return Heat();
+  }
+
+  void Begin(std::string doing, double part) {
+    progress_.doing = std::move(doing);
+    done_before_ += std::exchange(part_, part);
+    began_at_ = Now();
+    GoOn();
+  }
+
+  bool GoOn() {
+    const double through = (Now() - began_at_) / (part_ * settings_.duration);
+    progress_.done = std::min(done_before_ + part_ * std::min(through, 1.0), 0.99);
+    show_(progress_);
+    return through < 1 && climate_.overheating().empty();
+  }
+
+  void Feel() {
+    const Readings readings = sensors_.Latest();
+    climate_.Add(readings, Now());
+    progress_.peak_celsius = std::max(progress_.peak_celsius, readings[Quantity::kCelsius]);
+    progress_.peak_memory_celsius = std::max(progress_.peak_memory_celsius, readings[Quantity::kMemoryCelsius]);
+    if (readings[Quantity::kXidCount] > 0)
+      Blame(fmt::format("its driver raised Xid {}", climate_.sensors().last_xid()));
+  }
+
+  Status Heat() const { return climate_.overheating().empty() ? OkStatus() : Failure("{}", climate_.overheating()); }
+
+  void Blame(const std::string& fault) {
+    if (progress_.fault.empty()) progress_.fault = fault;
+  }
+
+  const Device& device_;
+  const Settings& settings_;
+  const Hardware& hardware_;
+  const std::function<void(const Progress&)>& show_;
+  SensorWatch sensors_;
+  Climate climate_;
+  Progress progress_;
+  double done_before_ = 0;
+  double part_ = 0;
+  Instant began_at_;
+};
+
+}  // namespace
+
+void Run(const Device& device, const Settings& settings, const Hardware& hardware,
+         const std::function<void(const Progress& progress)>& show) {
+  Trial(device, settings, hardware, show).Run();
+}
+
+}  // namespace adit::burn_in

@@ -1,0 +1,154 @@
+#include "worker/burn_in/twice.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/runtime/self_test.h"
+
+namespace adit::burn_in {
+namespace {
+
+constexpr int kHitBits = 22;                 // a run gives 4 to 8 million hits,
+constexpr int kEasiestTarget = 5;            // unless that would be over one nonce in 32
+constexpr std::size_t kHitWords = 2;         // the low one is the key
+constexpr std::size_t kHitsPerSlice = 1024;  // on average
+constexpr std::size_t kSampledHits = 256;
+constexpr std::uint32_t kSampledNonces = 2048;  // all of them hashed, winning or not
+constexpr std::size_t kMaxRehashes = 10'000;    // of differences; each then stands for several
+
+// Beyond seven standard deviations, which chance gives less than once in 10^11.
+void BlameDeviation(double expected, double seen, KernelResult& result) {
+  if (std::abs(seen - expected) <= 7 * std::sqrt(expected) + 7) return;
+  (seen < expected ? result.lost : result.invented) += std::llround(std::abs(seen - expected));
+}
+
+}  // namespace
+
+Twice::Twice(const Algorithm& algorithm, Engine& engine, const Primitives& primitives, std::uint64_t nonces)
+    : algorithm_(algorithm),
+      engine_(engine),
+      primitives_(primitives),
+      nonces_(std::clamp<std::uint64_t>(nonces, 2 * kSampledNonces, kMaxLaunchSize)),
+      target_bits_(std::max(std::ilogb(nonces_) - kHitBits, kEasiestTarget)),
+      max_hits_((nonces_ >> target_bits_) / 4 * 5 + 4096),
+      header_(HeaderOf(algorithm.known_answers.front())) {}
+
+StatusOr<Twice> Twice::Prepare(const Algorithm& algorithm, Engine& engine, const Primitives& primitives,
+                               std::uint64_t nonces) {
+  Twice twice(algorithm, engine, primitives, nonces);
+  ADIT_ASSIGN(twice.list_, primitives.Allocate(kListHead + kHitWords * twice.max_hits_));
+  for (DeviceWords& sorted : twice.sorted_) {
+    ADIT_ASSIGN(sorted, primitives.Allocate(kHitWords * twice.max_hits_));
+  }
+  ADIT_ASSIGN(twice.bounds_, primitives.Allocate(3 * twice.max_hits_));
+  return twice;
+}
+
+Status Twice::Run(const Random& random, KernelResult& result) {
+  FillRandomly(header_.bytes, random);
+  ADIT_ASSIGN(const Records first, Harvest(sorted_[0], result));
+  ADIT_ASSIGN(const Records second, Harvest(sorted_[1], result));
+  ADIT_ASSIGN(const bool equal, AreEqualSets(first, second));
+  if (!equal) return ExplainDifferences(first, second, result);
+  ADIT_TRY(CountPerSlice(first, result));
+  return RehashSample(first, random, result);
+}
+
+StatusOr<Records> Twice::Harvest(const DeviceWords& into, KernelResult& result) const {
+  const Instant start = Now();
+  ADIT_ASSIGN(const std::uint64_t hits, engine_.Harvest(header_, {0, nonces_}, ~0ULL >> target_bits_, list_));
+  result.seconds += (Now() - start).count();
+  result.hashes += nonces_;
+  result.hits += hits;
+  if (hits > max_hits_) return Miscalculation("it finds {} hits where chance gives {}", hits, nonces_ >> target_bits_);
+  const Records sorted{into.Part(0, kHitWords * hits), kHitWords};
+  ADIT_TRY(primitives_.SortByKey({list_.Part(kListHead, kHitWords * hits), kHitWords}, sorted.words));
+  return sorted;
+}
+
+StatusOr<Bounds> Twice::LookUp(const Records& sorted, const Records& sought) const {
+  const std::size_t count = sought.count();
+  const Bounds bounds{bounds_.Part(0, count), bounds_.Part(count, count), bounds_.Part(2 * count, count)};
+  ADIT_TRY(primitives_.FindBounds(sorted, sought, bounds));
+  return bounds;
+}
+
+// Each hit of either list is in the other exactly once.
+StatusOr<bool> Twice::AreEqualSets(const Records& first, const Records& second) const {
+  for (const auto& [sorted, sought] : {std::pair(first, second), std::pair(second, first)}) {
+    ADIT_ASSIGN(const Bounds bounds, LookUp(sorted, sought));
+    ADIT_ASSIGN(const std::size_t mismatches, primitives_.CountMismatches(bounds.count, std::array{1U}));
+    if (mismatches > 0) return false;
+  }
+  return true;
+}
+
+// Only for a card that has failed, so the lists may come to the host.
+Status Twice::ExplainDifferences(const Records& first, const Records& second, KernelResult& result) const {
+  const std::uint64_t errors_before = result.errors();
+  std::vector<std::vector<std::uint64_t>> lists;
+  for (const Records& hits : {first, second}) {
+    ADIT_ASSIGN(lists.emplace_back(), Fetch(hits, 0, hits.count()));
+    std::ranges::sort(lists.back());
+    const auto repeats = std::ranges::unique(lists.back());
+    result.repeated += repeats.size();
+    lists.back().erase(repeats.begin(), repeats.end());
+  }
+  std::vector<std::uint64_t> in_one_only;
+  std::ranges::set_symmetric_difference(lists[0], lists[1], std::back_inserter(in_one_only));
+  const std::size_t step = in_one_only.size() / kMaxRehashes + 1;
+  for (std::size_t i = 0; i < in_one_only.size(); i += step)
+    (Wins(in_one_only[i]) ? result.lost : result.invented) += step;
+  return result.errors() > errors_before ? OkStatus() : Miscalculation("it sorts or searches its own memory wrongly");
+}
+
+Status Twice::CountPerSlice(const Records& hits, KernelResult& result) const {
+  std::vector<std::uint32_t> edges;
+  for (std::uint64_t edge = 0; edge < nonces_; edge += kHitsPerSlice << target_bits_) edges.push_back(edge);
+  edges.push_back(nonces_);
+  ADIT_ASSIGN(const std::vector<std::uint32_t> starts, IndicesOf(edges, hits));
+  const std::uint64_t errors_before = result.errors();
+  for (std::size_t i = 1; i < edges.size(); ++i) {
+    BlameDeviation(std::ldexp(edges[i] - edges[i - 1], -target_bits_), starts[i] - starts[i - 1], result);
+  }
+  // A loss that is spread thinly shows only in the whole.
+  if (result.errors() == errors_before) BlameDeviation(std::ldexp(nonces_, -target_bits_), starts.back(), result);
+  result.invented += hits.count() - starts.back();  // past the range
+  return OkStatus();
+}
+
+Status Twice::RehashSample(const Records& hits, const Random& random, KernelResult& result) const {
+  const auto start = static_cast<std::uint32_t>(random() % (nonces_ - kSampledNonces));
+  ADIT_ASSIGN(const std::vector<std::uint32_t> first, IndicesOf({start}, hits));
+  const std::size_t index = std::min<std::size_t>(first[0], hits.count());
+  ADIT_ASSIGN(const std::vector<std::uint64_t> sample,
+              Fetch(hits, index, std::min(kSampledHits, hits.count() - index)));
+  result.invented += sample.size() - std::ranges::count_if(sample, std::bind_front(&Twice::Wins, this));
+  for (std::uint64_t nonce = start; nonce < start + kSampledNonces; ++nonce) {
+    if (Wins(nonce) && std::ranges::count(sample, nonce) == 0) ++result.lost;
+  }
+  return OkStatus();
+}
+
+// Of the first hit at or after each nonce.
+StatusOr<std::vector<std::uint32_t>> Twice::IndicesOf(const std::vector<std::uint32_t>& nonces,
+                                                      const Records& hits) const {
+  const DeviceWords sought = list_.Part(kListHead, nonces.size());
+  ADIT_TRY(primitives_.Write(sought, nonces));
+  ADIT_ASSIGN(const Bounds bounds, LookUp(hits, {sought}));
+  return primitives_.Read(bounds.lower);
+}
+
+StatusOr<std::vector<std::uint64_t>> Twice::Fetch(const Records& hits, std::size_t first, std::size_t count) const {
+  ADIT_ASSIGN(const std::vector<std::uint32_t> words,
+              primitives_.Read(hits.words.Part(kHitWords * first, kHitWords * count)));
+  std::vector<std::uint64_t> nonces(count);
+  for (std::size_t i = 0; i < count; ++i) nonces[i] = std::uint64_t{words[2 * i + 1]} << 32 | words[2 * i];
+  return nonces;
+}
+
+bool Twice::Wins(std::uint64_t nonce) const {
+  return nonce < nonces_ && algorithm_.Hash(header_, nonce).top64() >> (64 - target_bits_) == 0;
+}
+
+}  // namespace adit::burn_in

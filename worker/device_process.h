@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "adit/v1/farm.pb.h"
+#include "io/child.h"
+#include "io/event_loop.h"
+#include "kernels/runtime/selection.h"
+
+namespace adit {
+
+// The supervisor's end of one device's process. Nothing here waits, and the handlers run only from the loop.
+class DeviceProcess {
+ public:
+  struct Handlers {
+    std::function<void(v1::WorkerMessage message)> on_message;
+    std::function<void(const std::string& fault)> on_end;  // unless End came first
+  };
+
+  DeviceProcess(EventLoop& loop, ChosenDevice chosen, Handlers handlers)
+      : loop_(loop), chosen_(std::move(chosen)), handlers_(std::move(handlers)) {}
+  DeviceProcess(const DeviceProcess&) = delete;
+  DeviceProcess& operator=(const DeviceProcess&) = delete;
+
+  void Start();
+  void End();
+  void Send(const v1::CoordinatorMessage& message);
+  void Listen(bool listening);  // while nobody listens, the device stalls
+
+ private:
+  void Write();
+  void Read();
+
+  EventLoop& loop_;
+  const ChosenDevice chosen_;
+  const Handlers handlers_;
+  std::shared_ptr<Child> child_;
+  int endings_ = 0;
+  bool listening_ = true;
+  Subscription readable_;
+  Subscription retry_;
+  std::optional<v1::CoordinatorMessage> waiting_;
+};
+
+}  // namespace adit

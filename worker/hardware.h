@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/primitives/primitives.h"
+#include "kernels/runtime/inventory.h"
+#include "kernels/runtime/sensors/sensors.h"
+
+namespace adit {
+
+// How a worker reaches its devices. A rehearsal puts simulated ones behind it.
+struct Hardware {
+  StatusOr<std::vector<Variant>> (*variants)(const Algorithm& algorithm, const Device& device) = VariantsFor;
+  std::vector<Sensor> (*sensors)(const Device& device) = OpenSensors;
+  StatusOr<Primitives> (*primitives)(const Device& device) = Primitives::Open;
+};
+
+}  // namespace adit

@@ -1,0 +1,62 @@
+#include "worker/host/climate.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+namespace adit {
+namespace {
+
+// By NVML's bits. Idling is no throttle, and the bit for a slowdown by the hardware comes with those for heat and
+// brake.
+constexpr std::array<std::pair<std::uint64_t, const char*>, 5> kThrottleNames = {
+    {{0x4, "power"}, {0x60, "heat"}, {0x80, "power_brake"}, {0x8, "hardware"}, {0x112, "settings"}}};
+
+}  // namespace
+
+void Climate::Add(const Readings& readings, Instant now) {
+  using enum Quantity;
+  energy_.Add(readings, now);
+  sensors_.Clear();
+  const auto set = [this](void (v1::Sensors::*setter)(double), std::optional<double> value) {
+    if (value) (sensors_.*setter)(*value);
+  };
+  set(&v1::Sensors::set_temperature_celsius, readings[kCelsius]);
+  set(&v1::Sensors::set_memory_temperature_celsius, readings[kMemoryCelsius]);
+  set(&v1::Sensors::set_power_watts, energy_.watts());
+  set(&v1::Sensors::set_energy_joules, energy_.joules());
+  set(&v1::Sensors::set_fan_ratio, readings[kFanRatio]);
+  set(&v1::Sensors::set_fan_rpm, readings[kFanRpm]);
+  set(&v1::Sensors::set_core_clock_hertz, readings[kCoreHertz]);
+  set(&v1::Sensors::set_memory_clock_hertz, readings[kMemoryHertz]);
+  set(&v1::Sensors::set_load_ratio, readings[kLoadRatio]);
+  set(&v1::Sensors::set_memory_used_bytes, readings[kUsedBytes]);
+  set(&v1::Sensors::set_memory_total_bytes, readings[kTotalBytes]);
+  set(&v1::Sensors::set_xid_errors, readings[kXidCount]);
+  if (readings[kLastXid] > 0) set(&v1::Sensors::set_last_xid, readings[kLastXid]);
+  for (const auto& [bits, name] : kThrottleNames) {
+    if ((std::llround(readings[kThrottles].value_or(0)) & bits) != 0) sensors_.add_throttles(name);
+  }
+  Judge(readings, now);
+}
+
+void Climate::Judge(const Readings& readings, Instant now) {
+  if (const std::optional<double> celsius = readings[hot_part_]) {
+    felt_at_ = now;
+    if (*celsius <= cool_at_) overheating_.clear();
+  }
+  if (now - felt_at_ > kBlindPause) overheating_.clear();
+
+  const auto watch = [&](Quantity part, const char* name, double stop, double start) {
+    if (!overheating_.empty() || stop == 0 || readings[part].value_or(0) < stop) return;
+    overheating_ = fmt::format("its {} reached {:.0f} C, and must cool to {:.0f} C", name, *readings[part], start);
+    hot_part_ = part;
+    cool_at_ = start;
+    felt_at_ = now;
+  };
+  watch(Quantity::kCelsius, "core", limits_.stop, limits_.start.value_or(limits_.stop - HeatLimits::kCooling));
+  watch(Quantity::kMemoryCelsius, "memory", limits_.memory_stop, limits_.memory_stop - HeatLimits::kCooling);
+}
+
+}  // namespace adit

@@ -1,0 +1,44 @@
+// What a card's sensors say, and whether it is too hot to mine.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "adit/v1/farm.pb.h"
+#include "kernels/runtime/sensors/energy_meter.h"
+
+namespace adit {
+
+// In degrees Celsius. A limit of 0 is none.
+struct HeatLimits {
+  static constexpr double kCooling = 15;  // by this much, unless `start` says otherwise
+
+  double stop = 90;  // most cards throttle themselves a little below, and shut down at about 98
+  std::optional<double> start;
+  double memory_stop = 105;  // GDDR6X is rated for 110
+};
+
+class Climate {
+ public:
+  static constexpr Seconds kBlindPause = 60s;  // so long does a hot card stay paused once its thermometer has failed
+
+  explicit Climate(const HeatLimits& limits) : limits_(limits) {}
+
+  void Add(const Readings& readings, Instant now);
+
+  const v1::Sensors& sensors() const { return sensors_; }
+  const std::string& overheating() const { return overheating_; }  // for the operator; empty while it may mine
+
+ private:
+  void Judge(const Readings& readings, Instant now);
+
+  HeatLimits limits_;
+  EnergyMeter energy_;
+  v1::Sensors sensors_;
+  std::string overheating_;
+  Quantity hot_part_ = Quantity::kCelsius;
+  double cool_at_ = 0;
+  Instant felt_at_;
+};
+
+}  // namespace adit

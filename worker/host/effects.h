@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "adit/v1/control.pb.h"
+#include "adit/v1/farm.pb.h"
+
+namespace adit {
+
+// What the pure core of a worker asks of the world. None of these may call back into it before it returns.
+class HostEffects {
+ public:
+  virtual ~HostEffects() = default;
+  virtual void StartProcess(std::uint32_t device) = 0;
+  virtual void EndProcess(std::uint32_t device) = 0;  // nothing more is heard of it
+  virtual void Tell(std::uint32_t device, const v1::CoordinatorMessage& message) = 0;
+  virtual void Announce(const v1::Event& event) = 0;
+};
+
+}  // namespace adit

@@ -1,0 +1,36 @@
+// The worker's core. Like the coordinator's, it is told events and the time, and has no process, socket or clock.
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "worker/host/device_keeper.h"
+
+namespace adit {
+
+class Host {
+ public:
+  static constexpr Seconds kTick = 100ms;
+  static constexpr Seconds kReportPeriod = 1s;
+
+  Host(HostEffects& effects, v1::Hello hello, const CareSettings& settings);
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+
+  void OnCoordinatorMessage(const v1::CoordinatorMessage& message, Instant now);
+  DeviceKeeper& device(std::uint32_t index) { return devices_[index]; }
+  void Tick(Instant now);
+  void Leave(Instant now);
+
+  // After each of the calls above, send what is due here. While it has no room, do not listen to the devices.
+  Outbox& outbox() { return shared_.outbox; }
+  const Outbox& outbox() const { return shared_.outbox; }
+
+ private:
+  DeviceKeeper::Shared shared_;
+  std::deque<DeviceKeeper> devices_;
+  std::optional<Instant> ticked_at_;
+  Instant report_at_;
+};
+
+}  // namespace adit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "adit/v1/farm.pb.h"
+#include "common/clock.h"
+#include "common/random.h"
+
+namespace adit {
+
+// Which of its coordinators a worker turns to, and when. They are numbered from the best.
+class Itinerary {
+ public:
+  static constexpr Seconds kIdleTime = 2s;     // without a job, before it looks elsewhere; a change of pool is quicker
+  static constexpr Seconds kHealthyTime = 5s;  // with a job, before a better coordinator gets its workers back
+
+  Itinerary(std::size_t coordinators, Random random) : count_(coordinators), random_(std::move(random)) {}
+
+  std::size_t current() const { return current_; }
+
+  void OnMessage(const v1::CoordinatorMessage& message, Instant now);
+  // Moves on, and says how long to wait before connecting. The last try or stream began at `began_at`.
+  Seconds OnEnd(Instant began_at, Instant now);
+
+  std::vector<std::size_t> WorthProbing(Instant now) const;
+  // True if the worker should now take its leave.
+  bool OnProbed(std::size_t coordinator, Seconds time_with_work, Instant now);
+
+ private:
+  bool IsIdle(Instant now) const { return idle_since_ && now - *idle_since_ >= kIdleTime; }
+
+  const std::size_t count_;
+  const Random random_;
+  std::size_t current_ = 0;
+  std::optional<std::size_t> next_;
+  bool heard_ = false;
+  std::optional<Instant> idle_since_;
+  std::uint32_t farm_size_ = 0;
+  Backoff backoff_{250ms, 1s};
+};
+
+}  // namespace adit

@@ -1,0 +1,50 @@
+#include "worker/host/proofs.h"
+
+#include <algorithm>
+
+#include "proto/messages.h"
+
+namespace adit {
+
+void ProofChecker::Open(std::uint64_t run, const v1::Lease& lease, std::shared_ptr<const JobTemplate> work) {
+  if (entries_.size() == kMaxLeases) entries_.pop_front();
+  const PositionRange range{FromMessage(lease.start()), std::min(FromMessage(lease.end()), work->size())};
+  entries_.push_back({run, lease, std::move(work), range});
+}
+
+void ProofChecker::CloseBefore(std::uint64_t run, std::uint64_t lease) {
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.run == run && entry.lease.id() < lease; });
+}
+
+bool ProofChecker::Check(v1::Hit& hit) {
+  const auto entry = std::ranges::find_if(
+      entries_, [&](const Entry& each) { return each.run == hit.run() && each.lease.id() == hit.lease(); });
+  const Position position = FromMessage(hit.position());
+  if (entry == entries_.end() || !entry->unclaimed.Contains(position)) return Refuse();
+
+  const v1::Lease& lease = entry->lease;
+  const Algorithm& algorithm = entry->work->algorithm();
+  const Uint256 digest = algorithm.hash(entry->work->InputAt(position));
+  if (digest.top64() > FilterOf(lease)) return Refuse();
+  entry->unclaimed.start = position + 1;
+  if (IsProof(digest, lease.proof_bits())) {
+    ++proofs_;
+    proven_hashes_ += std::uint64_t{1} << lease.proof_bits();
+  }
+  hit.set_share(algorithm.Meets(digest, TargetOf(lease)));  // the kernel looked at 64 bits only
+  hit.set_audit(IsProof(digest, lease.audit_bits()));
+  return hit.share() || hit.audit();
+}
+
+bool ProofChecker::Refuse() {
+  ++wrong_hits_;
+  return false;
+}
+
+void ProofChecker::WriteTotals(v1::Report& report) const {
+  report.set_proofs(proofs_);
+  report.set_proven_hashes(proven_hashes_);
+  report.set_wrong_hits(wrong_hits_);
+}
+
+}  // namespace adit

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+#include "adit/v1/farm.pb.h"
+#include "kernels/algorithm.h"
+
+namespace adit {
+
+// Re-hashes all that one device finds, in a process that the device cannot corrupt.
+class ProofChecker {
+ public:
+  static constexpr std::size_t kMaxLeases = 256;  // past this, the oldest is closed
+
+  void Open(std::uint64_t run, const v1::Lease& lease, std::shared_ptr<const JobTemplate> work);
+  void CloseBefore(std::uint64_t run, std::uint64_t lease);
+
+  // Counts the hit, and marks what it is. False if the coordinator has no use for it.
+  bool Check(v1::Hit& hit);
+  void WriteTotals(v1::Report& report) const;
+
+ private:
+  struct Entry {
+    std::uint64_t run = 0;
+    v1::Lease lease;
+    std::shared_ptr<const JobTemplate> work;
+    PositionRange unclaimed;  // hits come in ascending order, so this finds every repeat
+  };
+
+  bool Refuse();
+
+  std::deque<Entry> entries_;
+  std::uint64_t proofs_ = 0;
+  std::uint64_t proven_hashes_ = 0;
+  std::uint64_t wrong_hits_ = 0;
+};
+
+}  // namespace adit
