@@ -70,7 +70,8 @@ StatusOr<Url> Url::Parse(std::string_view text) {
   }
   std::string_view authority = text.substr(0, text.find_first_of("/?#"));
   url.path = text.substr(authority.size());
-  if (url.path.find('@') != std::string::npos && authority.find(':') != std::string_view::npos) {
+  if (url.path.find('@') != std::string::npos && authority.find(':') != std::string_view::npos &&
+      authority.find('@') == std::string_view::npos) {
     return Invalid(
         "the URL has an @ after a /, ? or #: percent-encode those in a login, as %2F, %3F and %23, or an @ in a path "
         "as %40");

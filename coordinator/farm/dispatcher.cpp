@@ -54,12 +54,12 @@ void Dispatcher::Weigh(DeviceRecord& device, bool available) {
   able_devices_ += able ? 1 : 0;
 }
 
-void Dispatcher::TopUp(WorkerRecord& worker, v1::CoordinatorMessage& message) {
+void Dispatcher::TopUp(WorkerRecord& worker, std::size_t all_devices, v1::CoordinatorMessage& message) {
   std::optional<int> hardening;
   for (std::uint32_t index = 0; DeviceRecord & device : worker.devices) {
     while (device.capacity > 0 && !device.out_of_space && device.leases.held() < kLeasesHeld) {
       if (!hardening) hardening = Hardening();
-      Grant(device, index, *hardening, message);
+      Grant(device, index, *hardening, BitsFor(device, all_devices), message);
     }
     ++index;
   }
@@ -88,23 +88,23 @@ std::string Dispatcher::HardeningWarning() const {
 }
 
 // By the rate that it really claims, since a card that is held down would give too few proofs at its tuned rate.
-Judge::Bits Dispatcher::BitsFor(const DeviceRecord& device) const {
+Judge::Bits Dispatcher::BitsFor(const DeviceRecord& device, std::size_t all_devices) const {
   const double claimed = device.meter.claimed_per_second();
   const double rate = claimed > 0 ? std::clamp(claimed, kLeastRate, kMostRate) : device.capacity;
-  const double most_proofs = 2 * kLeastProofRate * static_cast<double>(able_devices_);
+  const double most_proofs = 2 * kLeastProofRate * static_cast<double>(all_devices);
   const double halvings = std::clamp(std::ceil(std::log2(most_proofs / settings_.audit_rate)), 0.0, 24.0);
   const auto proof = static_cast<std::uint32_t>(std::ilogb(rate / kLeastProofRate));
   return {proof, proof + static_cast<std::uint32_t>(halvings)};
 }
 
-void Dispatcher::Grant(DeviceRecord& device, std::uint32_t index, int hardening, v1::CoordinatorMessage& message) {
+void Dispatcher::Grant(DeviceRecord& device, std::uint32_t index, int hardening, Judge::Bits bits,
+                       v1::CoordinatorMessage& message) {
   const PositionRange range = allocator_.Take({.least = Position(device.capacity * kShortestLease.count()),
                                                .most = Position(device.capacity * kLeaseTime.count()),
                                                .devices = able_devices_});
   device.out_of_space = range.empty();
   if (range.empty()) return;
   const std::shared_ptr<const Job>& job = live_.at(newest_id_);
-  const Judge::Bits bits = BitsFor(device);
   device.leases.Add({++last_lease_id_, job, range, hardening, bits});
   device.proof_bits = bits.proof;
 

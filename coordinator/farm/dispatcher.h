@@ -37,8 +37,8 @@ class Dispatcher {
 
   // Keeps the device's part in the farm's capacity up to date.
   void Weigh(DeviceRecord& device, bool available);
-  // Adds to `message` the leases that the worker's devices lack.
-  void TopUp(WorkerRecord& worker, v1::CoordinatorMessage& message);
+  // Adds to `message` the leases that the worker's devices lack. All the farm's devices share the audit budget.
+  void TopUp(WorkerRecord& worker, std::size_t all_devices, v1::CoordinatorMessage& message);
 
   // What hardening costs the operator; empty while there is none.
   std::string HardeningWarning() const;
@@ -48,8 +48,9 @@ class Dispatcher {
 
   // How often the current job's target is halved, so that the farm's shares do not flood the pool.
   int Hardening() const;
-  Judge::Bits BitsFor(const DeviceRecord& device) const;
-  void Grant(DeviceRecord& device, std::uint32_t index, int hardening, v1::CoordinatorMessage& message);
+  Judge::Bits BitsFor(const DeviceRecord& device, std::size_t all_devices) const;
+  void Grant(DeviceRecord& device, std::uint32_t index, int hardening, Judge::Bits bits,
+             v1::CoordinatorMessage& message);
 
   const std::uint64_t run_;
   const FarmSettings settings_;

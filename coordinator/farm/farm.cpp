@@ -72,7 +72,7 @@ void Farm::Update(WorkerRecord& worker, bool announce, Instant now) {
   if (worker.stream) {
     v1::CoordinatorMessage message;
     if (announce) message = dispatcher_.announcement();
-    dispatcher_.TopUp(worker, message);
+    dispatcher_.TopUp(worker, roster_.device_count(), message);
     for (const DeviceRecord& device :
          worker.devices | std::views::take(worker.orders_are_due ? kMaxDevicesPerWorker : 0)) {
       v1::Order& order = *message.add_orders();

@@ -14,7 +14,7 @@ using testing::Not;
 class Cards : public FarmTest {
  protected:
   // So that an audit is rare, and the tests here need not search for any.
-  explicit Cards(Seconds ramp = 0s) : FarmTest({.audit_rate = 1e-6, .ramp = ramp}) {}
+  explicit Cards(Seconds ramp = 0s) : FarmTest({.max_share_rate = 1e6, .audit_rate = 1e-6, .ramp = ramp}) {}
 
   // At 20,480 hashes a second, which is due 20 proofs.
   void Mine(StreamId stream, int seconds, int proofs_a_second = 20) {

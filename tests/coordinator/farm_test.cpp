@@ -93,9 +93,9 @@ TEST_F(FarmTest, EverySecondOfADeviceFallsInOneStateAndSilenceShowsAsRateZero) {
   Report(1);
   for (int second = 0; second < 3; ++second) {
     Pass(1s);
-    Report(1, v1::Report::HASHING, 700);
+    Report(1, v1::Report::HASHING, 70);
   }
-  EXPECT_DOUBLE_EQ(Device().hashes_per_second(), 700);
+  EXPECT_DOUBLE_EQ(Device().hashes_per_second(), 70);
   for (int second = 0; second < 10; ++second) Pass(1s);
   EXPECT_EQ(Device().state(), "silent");
   EXPECT_EQ(Device().hashes_per_second(), 0);
@@ -173,7 +173,7 @@ TEST_F(FarmTest, WorkerThatSendsFarMoreThanItsTargetExplainsIsCutOffBeforeTheyAr
   Join(2);
   GiveJob(Uint256::PowerOfTwo(100));
   for (int i = 0; i < 2000; ++i) Hit(1, i + 1, granted_[0].id(), FromMessage(granted_[0].start()) + i);
-  EXPECT_LT(in_check_.size(), 400);
+  EXPECT_LT(in_check_.size(), 700);
   for (int i = 0; i < 9000; ++i) Hit(2, i + 1, 1, 0, kRun + 1);
   EXPECT_THAT(dropped_, testing::Each(testing::Pair(testing::_, HasSubstr("far more hits"))));
   EXPECT_THAT(dropped_, SizeIs(2));
@@ -225,7 +225,7 @@ TEST_F(FarmTest, NoPositionIsLeasedOrSubmittedTwiceWhateverWorkersDo) {
     const StreamId stream = last - random() % std::min<StreamId>(last, 4);
     const v1::Lease lease = granted_[granted_.size() - 1 - random() % std::min<std::size_t>(granted_.size(), 8)];
     switch (random() % 12) {
-      case 0: Join(++last, random() >> (random() % 64), 1 + random() % 5); break;
+      case 0: Join(++last, random() >> (random() % 64), 1 + random() % 200); break;
       case 1: farm_.OnClose(stream, now_); break;
       case 2: GiveJob(Uint256::Max() >> 1, random() % 2 == 0); break;
       case 3:

@@ -52,8 +52,8 @@ class SimulatedPool {
     if (method != "mining.submit") return;
 
     const Uint256 digest = Rebuild(prefix, request["params"]);
-    Promise(digest <= *stratum::TargetOfDifficulty(kDifficulty),
-            "a share goes only to the connection that issued its job");
+    static const Uint256 target = *stratum::TargetOfDifficulty(kDifficulty);
+    Promise(digest <= target, "a share goes only to the connection that issued its job");
     Promise(accepted_.insert(digest.ToHex()).second, "a share is submitted at most once");
     const int replies = stage_.healed || stage_.Chance(0.9) ? 1 : 2 * static_cast<int>(stage_.random() % 2);
     for (int i = 0; i < replies; ++i)

@@ -112,6 +112,11 @@ class Process(subprocess.Popen):
         return self.wait(PATIENCE)
 
 
+@pytest.fixture(autouse=True)
+def own_state_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
 @pytest.fixture
 def spawn(tmp_path):
     """Starts a process that ends with the test. Its output is shown if the test fails."""
@@ -138,6 +143,7 @@ class Farm:
         self.address = f"127.0.0.1:{free_port()}"
         self.http = f"127.0.0.1:{free_port()}"
         self.process = None
+        self.credentials = []  # the operator's flags
 
     def start(self, command, *arguments, env=None):
         self.process = self.spawn(ADIT, command, "--listen", self.address, "--http", self.http, *arguments, env=env)
@@ -149,14 +155,25 @@ class Farm:
     def add_worker(self, name, *arguments):
         return self.spawn(ADIT, "worker", "--coordinator", self.address, "--name", name, *(arguments or CPU))
 
+    def call(self, *arguments):
+        return run(*arguments, "--coordinator", self.address, *self.credentials)
+
     def status(self):
-        result = run("status", "--json", "--coordinator", self.address)
+        result = self.call("status", "--json")
         if result.returncode != 0:
             raise OSError(result.stderr)
         return json.loads(result.stdout)
 
     def device(self, worker):
         return next((each["devices"][0] for each in self.status()["workers"] if each["name"] == worker), {})
+
+    def cards(self):
+        """By the kind of simulation."""
+        devices = [device for worker in self.status()["workers"] for device in worker["devices"]]
+        return {device["model"].removeprefix("simulated: "): device for device in devices}
+
+    def wait_for_state(self, worker, state):
+        wait_until(lambda: self.device(worker).get("state") == state, f"{worker} to be {state}")
 
     def wait_for_shares(self, count=3, worker=None):
         """Until that many more are accepted."""
@@ -186,9 +203,9 @@ def farm(spawn):
 def practice_pool(spawn):
     """Gives the process, with its `address`."""
 
-    def start(algorithm, *arguments, port=None):
+    def start(algorithm, *arguments, port=None, bits=None):
         port = port or free_port()
-        bits = 14 if algorithm == "gostd" else 18
+        bits = bits or (14 if algorithm == "gostd" else 18)
         pool = spawn(ADIT, "pool", "-a", algorithm, "--listen", f"127.0.0.1:{port}", "--share-bits", bits, *arguments)
         pool.port, pool.address = port, f"127.0.0.1:{port}"
         pool.wait_for("practice pool at")

@@ -28,6 +28,13 @@ ERC918 = ["-a", "erc918", *POOL, "-u", WALLET]
         (["mine", *ERC918, "--time-limit", "soon"], "give a number"),
         (["coordinator", *ERC918, "--listen", "0.0.0.0:1"], "--insecure"),
         (["worker", "--backend", "metal"], "unknown back end"),
+        (["worker", "--coordinator", "192.0.2.1:7918"], "--credentials"),
+        (["worker", "--credentials", "/no/such.pem"], "cannot be read"),
+        (["worker", "--tstop", "70", "--tstart", "80"], "not below --tstop"),
+        (["mine", "-a", "gostd", "-o", "solo+http://127.0.0.1:1", "-u", "rpc", "-p", "pw", *POOL], "no wallet"),
+        (["pause", "--device", "0"], "--worker"),
+        (["pause", "--until", "01/02/2027"], "is no time"),
+        (["switch-pool"], "--back"),
         (["dig"], "unknown command"),
     ],
 )
@@ -35,6 +42,21 @@ def test_bad_input_ends_with_one_line(arguments, words):
     result = run(*arguments)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1), result.stderr
     assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["-u", "0x" + "5ec2e7" * 10 + "abcd "],
+        ["-u", WALLET, "--private-key", "5ec2e7"],
+        ["-u", WALLET, "--password=5ec2e7"],
+        ["-u", WALLET, "--proxy", "socks5://me:5ec2e7#@127.0.0.1"],
+    ],
+)
+def test_secret_in_the_wrong_place_is_not_echoed(arguments):
+    result = run("mine", "-a", "erc918", *POOL, *arguments)
+    assert result.returncode == 2
+    assert "5ec2e7" not in result.stderr
 
 
 @pytest.mark.parametrize("flag", ["--listen", "--http"])

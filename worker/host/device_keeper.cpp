@@ -62,6 +62,7 @@ void DeviceKeeper::TakeReport(v1::Report report, Instant now) {
   const bool short_lease = next_lease && now - std::exchange(lease_began_at_, now) < kShortLease;
   if (short_lease || report.job() != latest_.job() || report.algorithm() != latest_.algorithm()) shared_.outbox.Hurry();
   if (report.activity() == v1::Report::HASHING) busy_at_ = now;
+  patience_ = report.activity() == v1::Report::PREPARING ? kPreparingTime : kHangTime;
   latest_ = std::move(report);
 
   if (!latest_.fault().empty()) return Fail(latest_.activity(), std::string(latest_.fault()), now);
@@ -73,9 +74,8 @@ void DeviceKeeper::OnProcessEnd(const std::string& fault, Instant now) { Fail(v1
 // Only the time in which we listened counts as silence: a full outbox, or a stop of this process, is not the device's.
 void DeviceKeeper::Tick(Seconds listened, Instant now) {
   silence_ += listened;
-  const Seconds patience = latest_.activity() == v1::Report::PREPARING ? kPreparingTime : kHangTime;
-  if (running_ && silence_ > patience) {
-    Fail(v1::Report::FAULTED, fmt::format("it has hung: its driver did not answer for {:g} s", patience.count()), now);
+  if (running_ && silence_ > patience_) {
+    Fail(v1::Report::FAULTED, fmt::format("it has hung: its driver did not answer for {:g} s", patience_.count()), now);
   }
   Settle(now);
 }
@@ -120,6 +120,7 @@ void DeviceKeeper::Settle(Instant now) {
     running_ = true;
     started_at_ = now;
     silence_ = 0s;
+    patience_ = kHangTime;
     latest_ = before_restart_;
   }
   if (!running_ || !untold_ || !untold_->has_job()) turn_.reset();

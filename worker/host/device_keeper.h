@@ -69,6 +69,7 @@ class DeviceKeeper {
   Instant restart_at_;
   Backoff backoff_{kFirstRestart, kLongestRestart};
   Seconds silence_{};
+  Seconds patience_{};
   std::optional<v1::CoordinatorMessage> untold_;
   std::uint64_t last_lease_ = 0;  // of the job's run
 
