@@ -6,6 +6,7 @@ import json
 import os
 import pathlib
 import subprocess
+import tempfile
 import time
 from typing import Any
 
@@ -62,7 +63,7 @@ def measure(adit: str, coordinator: int, worker: int, seconds: float, kernel_rat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("adit", help="the program")
-    parser.add_argument("--algo", default="erc918")
+    parser.add_argument("-a", "--algo", default="erc918")
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--block-time", default="1", help="seconds between jobs")
@@ -71,6 +72,8 @@ def main() -> None:
 
     kernel_rate = json_of(adit, "bench", *algorithm, *device, "--seconds", "3")["results"][0]["hashes_per_second"]
     bits = str(int(kernel_rate).bit_length() - 2)  # two to four shares a second
+    journal = tempfile.TemporaryDirectory()
+    os.environ["XDG_STATE_HOME"] = journal.name
     commands = [
         ["pool", *algorithm, "--listen", POOL, "--share-bits", bits, "--block-time", options.block_time],
         ["coordinator", *algorithm, "-o", POOL, "-u", WALLET, "--listen", FARM, "--http", "127.0.0.1:0"],
@@ -86,6 +89,7 @@ def main() -> None:
         for process in reversed(processes):
             process.terminate()
             process.wait()
+        journal.cleanup()
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ namespace {
 
 constexpr const char* kBurnInCommand = "burn-in-process";
 constexpr Seconds kStartPatience = 5min;  // of a step that has yet to show progress: it may be compiling
-constexpr Seconds kStepPatience = 20s;
+constexpr Seconds kStepPatience = 15s;
+constexpr Seconds kOpenClStepPatience = 90s;  // its first sort is compiled too
 
 Json OrNull(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
@@ -61,7 +62,8 @@ struct CardOnTrial {
     if (!packet) return End("its process " + child->Wait(1s).value_or("stopped answering"));
     if (packet->empty()) return;
     Json next = Json::parse(*packet);
-    deadline = Now() + (next["doing"] == state["doing"] ? kStepPatience : kStartPatience);
+    const Seconds patience = device.backend == Backend::kOpenCl ? kOpenClStepPatience : kStepPatience;
+    deadline = Now() + (next["doing"] == state["doing"] ? patience : kStartPatience);
     state = std::move(next);
     if (is_done()) reading = nullptr;
   }

@@ -93,8 +93,8 @@ std::string CauseOf(const grpc::Status& status, const Credentials* credentials) 
   if (says("DNS resolution failed")) return "its name is not in DNS";
   if (says("not in peer certificate"))
     return "its certificate is for other names: add this one with `adit init --host`";
-  if (says("WRONG_VERSION_NUMBER")) return "it does not use TLS: give it --credentials too";
-  if (says("CERTIFICATE_VERIFY_FAILED")) return "its certificate has expired, or is not from the authority of ours";
+  if (says("wrong version number")) return "it does not use TLS: give it --credentials too";
+  if (says("certificate verify failed")) return "its certificate has expired, or is not from the authority of ours";
   // A client that is refused learns nothing more than that the socket has closed.
   if (says("failed to connect") && (says("Socket closed") || says("reset by peer") || says("Handshake"))) {
     return credentials == nullptr ? "it hangs up at once, and may want --credentials"

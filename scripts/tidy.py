@@ -11,6 +11,7 @@ import concurrent.futures
 import json
 import os
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
@@ -22,19 +23,30 @@ Unit = tuple[tuple[str, ...], list[pathlib.Path]]  # the compiler's flags, and t
 def units_of(build: pathlib.Path) -> list[Unit]:
     groups = collections.defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = pathlib.Path(entry["file"])
-        if source.suffix != ".cpp":
-            continue
+        file = pathlib.Path(entry["file"])
+        is_unity = file.suffix == ".cxx"
+        sources = (
+            [pathlib.Path(name) for name in re.findall('#include "(.*)"', file.read_text())] if is_unity else [file]
+        )
         _compiler, *flags, _dash_o, output, _dash_c, _source = shlex.split(entry["command"])
-        includes_itself = "hwy/foreach_target.h" in source.read_text()
-        groups[source if includes_itself else output.partition(".dir/")[0], tuple(flags)].append(source)
-    return [(flags, sources) for (_, flags), sources in groups.items()]
+        for source in (each for each in sources if each.suffix == ".cpp"):
+            includes_itself = "hwy/foreach_target.h" in source.read_text()
+            groups[source if includes_itself else output.partition(".dir/")[0], tuple(flags)].append(source)
+    # A file that two targets have is checked with the first.
+    seen: set[pathlib.Path] = set()
+    units = []
+    for (_, its_flags), files in groups.items():
+        units.append((its_flags, [each for each in files if each not in seen]))
+        seen.update(files)
+    return [unit for unit in units if unit[1]]
 
 
 def check(unit: Unit, path: pathlib.Path) -> bool:
     flags, sources = unit
     path.write_text("".join(f'#include "{each}"  // NOLINT(bugprone-suspicious-include)\n' for each in sources))
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(path), "--", *flags, "-Wno-shadow"]
+    if "tests" in sources[0].relative_to(ROOT).parts:  # each of GoogleTest's macros would double the analyzer's paths
+        command += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, flush=True)

@@ -25,3 +25,10 @@ target_compile_options(simulation_test PRIVATE -O1)
 # For scripts/fuzz, which builds it with Clang.
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp upstream/world.cpp)
 target_link_libraries(fuzzer PRIVATE adit_farm adit_upstream spdlog::spdlog -fsanitize=fuzzer)
+
+# For scripts/sanitize: the parts that have threads and no gRPC.
+add_executable(threads_test EXCLUDE_FROM_ALL
+  coordinator/journal_test.cpp kernels/sensors_test.cpp worker/miner_test.cpp ../worker/device/miner.cpp)
+target_link_libraries(threads_test PRIVATE adit_host adit_journal GTest::gmock_main)
+target_compile_definitions(threads_test PRIVATE ADIT_FAKE_NVML="$<TARGET_FILE:fake_nvml>")
+add_dependencies(threads_test fake_nvml)

@@ -1,4 +1,4 @@
-adit_embed_opencl(bounds.cl)
+adit_embed_opencl(opencl.cl)
 add_library(adit_primitives STATIC primitives.cpp host.cpp opencl.cpp)
 target_link_libraries(adit_primitives PUBLIC adit_search PRIVATE Boost::headers OpenCL::OpenCL)
 if(ADIT_HAS_CUDA)

@@ -2,8 +2,6 @@
 #include "kernels/runtime/opencl/api.h"  // first, since it sets the version of OpenCL
 // clang-format on
 
-#include <bit>
-#include <boost/compute/algorithm/count.hpp>
 #include <boost/compute/algorithm/fill.hpp>
 #include <boost/compute/algorithm/gather.hpp>
 #include <boost/compute/algorithm/iota.hpp>
@@ -20,13 +18,16 @@ namespace {
 
 namespace compute = boost::compute;
 
-constexpr const char* kBoundsSource =
-#include "kernels/primitives/bounds.cl.inc"
+constexpr const char* kOwnKernels =
+#include "kernels/primitives/opencl.cl.inc"
     ;
 
 class OpenCl final : public Primitives::Backend {
  public:
-  explicit OpenCl(const opencl::Card& card) : context_(card.context()), queue_(context_, context_.get_device()) {}
+  explicit OpenCl(const opencl::Card& card)
+      : context_(card.context()),
+        queue_(context_, context_.get_device()),
+        program_(compute::program::build_with_source(kOwnKernels, context_)) {}
 
   // OpenCL cannot tell what is free.
   std::size_t SpareWords() override {
@@ -35,7 +36,7 @@ class OpenCl final : public Primitives::Backend {
                                                      : kSpareHostWords;
   }
 
-  // Drivers allocate at the first use, and only then say that they cannot.
+  // Drivers allocate at the first use, and only then say that they cannot. The first word is left at 0.
   std::shared_ptr<void> Allocate(std::size_t size) override {
     const auto buffer = std::make_shared<compute::buffer>(context_, size * kWordBytes);
     const std::uint32_t zero = 0;
@@ -57,8 +58,15 @@ class OpenCl final : public Primitives::Backend {
     queue_.finish();
   }
   std::size_t CountEqual(const DeviceWords& words, const Primitives::Quad& quad) override {
-    const Range<compute::uint4_> quads(words);
-    return compute::count(quads.begin, quads.end, compute::uint4_(quad[0], quad[1], quad[2], quad[3]), queue_);
+    constexpr std::size_t kQuadsPerItem = 64;
+    const std::size_t quads = words.size / 4;
+    const DeviceWords unequal{Allocate(1), 0, 1};
+    count_unequal_.set_args(BufferOf(words), cl_ulong{words.offset / 4}, cl_ulong{quads},
+                            compute::uint4_(quad[0], quad[1], quad[2], quad[3]), BufferOf(unequal));
+    queue_.enqueue_1d_range_kernel(count_unequal_, 0, (quads - 1) / kQuadsPerItem + 1, 0);
+    std::uint32_t count = 0;
+    Read(unequal, &count);
+    return quads - count;
   }
 
   void SortByKey(const Records& from, const DeviceWords& to) override {
@@ -69,9 +77,6 @@ class OpenCl final : public Primitives::Backend {
   }
 
   void FindBounds(const Records& sorted, const Records& sought, const Bounds& bounds) override {
-    if (find_bounds_.get() == nullptr) {
-      find_bounds_ = compute::program::build_with_source(kBoundsSource, context_).create_kernel("find_bounds");
-    }
     std::size_t argument = 0;
     for (const DeviceWords& words : {sorted.words, sought.words, bounds.lower, bounds.upper, bounds.count}) {
       find_bounds_.set_arg(argument++, BufferOf(words));
@@ -115,7 +120,9 @@ class OpenCl final : public Primitives::Backend {
 
   const compute::context context_;
   compute::command_queue queue_;
-  compute::kernel find_bounds_;
+  const compute::program program_;
+  compute::kernel count_unequal_ = program_.create_kernel("count_unequal");
+  compute::kernel find_bounds_ = program_.create_kernel("find_bounds");
 };
 
 }  // namespace

@@ -54,6 +54,7 @@ class Trial {
     KernelTrial& trial = progress_.kernels.back();
     const KernelResult& result = trial.result;
     Feel();
+    show_(progress_);
     const Instant start = Now();
     const double joules_before = climate_.sensors().energy_joules();
     do {
