@@ -35,13 +35,17 @@ def json_of(*command: str) -> Any:
     return json.loads(subprocess.check_output([*command, "--json"], stderr=subprocess.DEVNULL))
 
 
+def device_of(status: Any) -> Any:
+    return status["workers"][0]["devices"][0]
+
+
 def measure(adit: str, coordinator: int, worker: int, seconds: float, kernel_rate: float) -> None:
     def sample() -> tuple[Any, float, float]:
         """Taken as a report arrives, so that its count of hashes is fresh."""
         first = status = json_of(adit, "status", "--coordinator", FARM)
-        while status["workers"][0]["devices"][0]["hashes"] == first["workers"][0]["devices"][0]["hashes"]:
+        while device_of(status)["hashes"] == device_of(first)["hashes"]:
             status = json_of(adit, "status", "--coordinator", FARM)
-        return status, status["workers"][0]["devices"][0]["hashes"], cpu_seconds(worker)
+        return status, device_of(status)["hashes"], cpu_seconds(worker)
 
     while not json_of(adit, "status", "--coordinator", FARM)["hashes_per_second"]:
         time.sleep(0.5)
@@ -53,7 +57,9 @@ def measure(adit: str, coordinator: int, worker: int, seconds: float, kernel_rat
     switches = after["job_switch_seconds"]
     p99 = next(each["at_most"] for each in switches["buckets"] if each["count"] >= 0.99 * switches["count"])
     print(f"farm {rate / 1e6:.1f} MH/s, kernel alone {kernel_rate / 1e6:.1f} MH/s: {rate / kernel_rate:.2%}")
-    print(f"by the device's own clock, over 10 s: {after['hashes_per_second'] / kernel_rate:.2%}")
+    print(f"by the device's own clock, over 60 s: {device_of(after)['hashes_per_second_60s'] / kernel_rate:.2%}")
+    device = device_of(after)
+    print(f"proven: {device['proven_low'] / 1e6:.1f} to {device['proven_high'] / 1e6:.1f} MH/s")
     print(f"job switch, of {switches['count']}: mean {switches['sum'] / switches['count'] * 1e3:.2f} ms, ", end="")
     print(f"p99 at most {p99 * 1e3:g} ms")
     print(f"worker: {(cpu_after - cpu_before) / elapsed:.1%} of a core, {pss_mebibytes(worker):.0f} MiB")

@@ -17,7 +17,7 @@ std::string CsvText(const std::string& text) {
   const std::size_t first = text.find_first_not_of(' ');
   const bool formula =
       first != std::string::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string::npos;
-  const std::string safe = formula ? "'" + text : text;
+  std::string safe = formula ? "'" + text : text;
   if (safe.find_first_of("\",;\t\r\n") == std::string::npos) return safe;
   // Where a semicolon separates cells, quotes in the middle of a line do not hold.
   return '"' + absl::StrReplaceAll(safe, {{"\"", "\"\""}, {";=", ";'="}, {";+", ";'+"}, {";-", ";'-"}, {";@", ";'@"}}) +

@@ -70,15 +70,14 @@ StatusOr<Url> Url::Parse(std::string_view text) {
   }
   std::string_view authority = text.substr(0, text.find_first_of("/?#"));
   url.path = text.substr(authority.size());
-  if (url.path.find('@') != std::string::npos && authority.find(':') != std::string_view::npos &&
-      authority.find('@') == std::string_view::npos) {
-    return Invalid(
-        "the URL has an @ after a /, ? or #: percent-encode those in a login, as %2F, %3F and %23, or an @ in a path "
-        "as %40");
-  }
   if (const std::size_t at = authority.rfind('@'); at != std::string_view::npos) {
     url.login = authority.substr(0, at);
     authority.remove_prefix(at + 1);
+  }
+  if (url.login.empty() && absl::StrContains(url.path, '@')) {
+    return Invalid(
+        "the URL has an @ after a /, ? or #: percent-encode those in a login, as %2F, %3F and %23, or an @ in a path "
+        "as %40");
   }
   if (!std::ranges::all_of(url.login + url.path, absl::ascii_isgraph)) {
     return Invalid("the URL holds a space or a character outside ASCII: percent-encode it, as in %20");

@@ -65,6 +65,7 @@ Status Coordinator::Serve() {
 void Coordinator::Tick() {
   failover_->Tick();
   farm_.Tick(Now());
+  if (!audits_.empty()) CheckInBackground(std::exchange(audits_, {}));
   if (memory_changed_) Remember();
   const std::string problem = journal_->problem();
   if (std::exchange(journal_problem_, problem) != problem) {
@@ -83,8 +84,18 @@ void Coordinator::Remember() {
 }
 
 void Coordinator::Check(Share share) {
-  loop_.InBackground([this, share = std::move(share)]() -> Task {
-    return [this, checked = Rehash(share)] { farm_.OnChecked(checked, Now()); };
+  constexpr std::size_t kMostAtOnce = 64;
+  if (share.is_share) return CheckInBackground({std::move(share)});
+  audits_.push_back(std::move(share));
+  if (audits_.size() == kMostAtOnce) CheckInBackground(std::exchange(audits_, {}));
+}
+
+void Coordinator::CheckInBackground(std::vector<Share> hits) {
+  loop_.InBackground([this, hits = std::move(hits)]() mutable -> Task {
+    for (Share& hit : hits) hit = Rehash(std::move(hit));
+    return [this, checked = std::move(hits)] {
+      for (const Share& hit : checked) farm_.OnChecked(hit, Now());
+    };
   });
 }
 

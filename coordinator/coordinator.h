@@ -72,6 +72,7 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   Status Serve();
   Status Resume(records::Past past);
   void Tick();
+  void CheckInBackground(std::vector<Share> hits);
   void Remember();
 
   EventLoop& loop_;
@@ -82,6 +83,7 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   bool memory_changed_ = false;
   std::string journal_problem_;
   std::deque<v1::Event> events_;
+  std::vector<Share> audits_;  // they wait for the next tick: waking a thread costs more than hashing one
 
   std::unique_ptr<Journal> journal_;
   Farm farm_;

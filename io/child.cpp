@@ -52,7 +52,7 @@ StatusOr<std::unique_ptr<Child>> Child::Start(std::vector<std::string> arguments
     if (getppid() == parent) execv("/proc/self/exe", argv.data());
     _exit(127);
   }
-  const Status status = pid < 0 ? CannotStart() : OkStatus();
+  Status status = pid < 0 ? CannotStart() : OkStatus();
   close(ends[1]);
   if (status.ok()) return std::make_unique<Child>(pid, PacketSocket(ends[0]));
   close(ends[0]);

@@ -17,4 +17,4 @@ add_library(adit_messages STATIC ${messages} events.cpp messages.cpp)
 target_link_libraries(adit_messages PUBLIC adit_common protobuf::libprotobuf)
 
 add_library(adit_rpc STATIC ${services} authority.cpp channel.cpp completions.cpp control_client.cpp credentials.cpp device_metrics.cpp)
-target_link_libraries(adit_rpc PUBLIC adit_messages adit_io gRPC::grpc++ PRIVATE OpenSSL::Crypto spdlog::spdlog)
+target_link_libraries(adit_rpc PUBLIC adit_messages adit_io gRPC::grpc++ PRIVATE absl::synchronization OpenSSL::Crypto spdlog::spdlog)

@@ -1,5 +1,6 @@
 #include "proto/channel.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/server_credentials.h>
@@ -25,7 +26,9 @@ constexpr std::array<std::pair<const char*, int>, 4> kKeepalive = {{
 constexpr int kMaxStatusBytes = 256 << 20;
 
 // Whatever matters in gRPC's own log also comes back from a call, where we can say what to do about it.
+// Debian's Abseil also comes with its search for deadlocks on, which slows every lock of gRPC's as connections grow.
 void QuietenGrpc() {
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   gpr_set_log_function([](gpr_log_func_args* entry) { spdlog::debug("gRPC: {}", entry->message); });
 }
 
@@ -70,6 +73,8 @@ void PrepareServer(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_IDLE_MS, 60'000);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE,
+                             0);  // a ping after each report, to size a window that none fills
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 16);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   // The size limit applies before a message is unpacked.

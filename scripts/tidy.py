@@ -45,8 +45,6 @@ def check(unit: Unit, path: pathlib.Path) -> bool:
     flags, sources = unit
     path.write_text("".join(f'#include "{each}"  // NOLINT(bugprone-suspicious-include)\n' for each in sources))
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(path), "--", *flags, "-Wno-shadow"]
-    if "tests" in sources[0].relative_to(ROOT).parts:  # each of GoogleTest's macros would double the analyzer's paths
-        command += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout, flush=True)

@@ -11,6 +11,15 @@
 namespace adit {
 namespace {
 
+// Nearly every report is: small, and with the very texts that were cleaned before.
+bool IsLike(const v1::Report& sent, const v1::Report& cleaned) {
+  constexpr std::size_t kUsualBytes = 400;
+  return sent.fault() == cleaned.fault() && sent.algorithm() == cleaned.algorithm() &&
+         sent.kernel() == cleaned.kernel() &&
+         std::ranges::equal(sent.sensors().throttles(), cleaned.sensors().throttles()) &&
+         sent.ByteSizeLong() < kUsualBytes;
+}
+
 // A copy that holds no more than we have room for.
 v1::Report Cleaned(const v1::Report& sent) {
   constexpr int kMaxThrottles = 8;
@@ -51,11 +60,14 @@ Status Farm::TakeReport(WorkerRecord& worker, const v1::Report& report, Instant 
   const Stint stint = Stint::Between(device.report, report);
   const bool ours = report.run() == dispatcher_.run();
   const bool was_ours = device.report && device.report->run() == dispatcher_.run();
-  const bool other_algorithm = device.report && !report.algorithm().empty() && report.algorithm() != device.mines;
-  if (other_algorithm) device.meter.Restart();
-  const v1::Report cleaned = Cleaned(report);
-  device.report.emplace(cleaned);  // a fresh copy, whose strings hold no more memory than they need
-  if (!cleaned.algorithm().empty()) device.mines = cleaned.algorithm();
+  if (device.report && IsLike(report, *device.report)) {
+    *device.report = report;
+  } else {
+    const v1::Report cleaned = Cleaned(report);
+    device.report.emplace(cleaned);  // a fresh copy, whose strings hold no more memory than they need
+    const std::string& algorithm = cleaned.algorithm();
+    if (!algorithm.empty() && std::exchange(device.mines, algorithm) != algorithm) device.meter.Restart();
+  }
   device.reported_at = now;
   device.ledger.Add(stint);
   device.meter.Add(stint);

@@ -58,9 +58,10 @@ TEST(Url, HasADefaultPortOnlyForHttp) {
 }
 
 TEST(Url, RefusesBadOnesWithoutShowingTheirSecrets) {
-  for (const char* text : {"http://me:secret/x@pool.example", "http://me:12/secret@pool.example",
-                           "http://me:secret@:80", "http://me:secret@pool.example:0", "http://pool.example:x/secret",
-                           "http://pool.example/a secret", "http://pool.example/secret\r\nHost: x"}) {
+  for (const char* text :
+       {"http://pool.example/secret@x", "http://me:secret/x@pool.example", "http://me:12/secret@pool.example",
+        "http://me:secret@:80", "http://me:secret@pool.example:0", "http://pool.example:x/secret",
+        "http://pool.example/a secret", "http://pool.example/secret\r\nHost: x"}) {
     const StatusOr<Url> url = Url::Parse(text);
     EXPECT_TRUE(absl::IsInvalidArgument(url.status())) << text;
     EXPECT_THAT(ErrorOf(url), Not(HasSubstr("secret")));

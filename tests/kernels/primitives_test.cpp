@@ -64,7 +64,7 @@ class OnEachBackend : public testing::TestWithParam<Backend> {
     const std::array found = {Must(primitives_->Read(bounds.lower)), Must(primitives_->Read(bounds.upper)),
                               Must(primitives_->Read(bounds.count))};
     for (std::size_t i = 0; i < sought.size(); ++i) {
-      const auto [lower, upper] = std::equal_range(keys.begin(), keys.end(), sought[i]);
+      const auto [lower, upper] = std::ranges::equal_range(keys, sought[i]);
       ASSERT_EQ(std::tuple(found[0][i], found[1][i], found[2][i]),
                 std::tuple(lower - keys.begin(), upper - keys.begin(), upper - lower));
     }

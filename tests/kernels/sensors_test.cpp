@@ -82,7 +82,7 @@ TEST(SensorWatch, LeavesOutWhatBlocksFailsOrIsAbsurdAndGoesOnWithTheRest) {
                                        {kMemoryCelsius, [] { return 511; }},
                                        {kJoules, [] { return 0; }},
                                        {kCelsius, [reads = 0]() mutable { return ++reads < 5 ? 60 : 70; }}};
-  const SensorWatch watch([sensors] { return sensors; }, 10ms);
+  const SensorWatch watch([sensors] { return std::vector(sensors); }, 10ms);
   Readings latest;
   for (const Instant end = Now() + 60s; Now() < end && (latest[kCelsius] != 70 || latest[kFanRatio]);) {
     std::this_thread::sleep_for(10ms);

@@ -12,6 +12,7 @@ import socket
 import socketserver
 import sqlite3
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from conftest import ADIT, CPU, WALLET, Farm, children_of, free_port, http, run, wait_until
 
@@ -103,6 +104,41 @@ def test_coordinator_that_is_killed_loses_only_its_last_moments(farm, practice_p
     assert recorded["accepted"] <= accepted <= recorded["accepted"] + recorded.get("unknown", 0) + most_lost
 
 
+class Node(BaseHTTPRequestHandler):
+    """Gives one template. It takes no block while the server is `busy`."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        result = {"version": 2, "previousblockhash": "00" * 32, "coinbasevalue": 50, "transactions": [], "height": 9}
+        result |= {"curtime": 7, "bits": "1e00ffff", "target": "00000f" + "f" * 58, "isvalid": True}
+        refuses = request["method"] == "submitblock" and self.server.busy
+        if request["method"] == "submitblock":
+            result = self.server.blocks.append((request["params"][0], refuses))
+        self.send_response(503 if refuses else 200)
+        self.end_headers()
+        self.wfile.write(b"busy" if refuses else json.dumps({"result": result}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_block_that_was_found_before_a_crash_is_sent_after_it(farm, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Node) as node:
+        node.busy, node.blocks = True, []
+        threading.Thread(target=node.serve_forever, args=[0.05], daemon=True).start()
+        flags = ["-a", "sha256d", "-o", f"solo+http://127.0.0.1:{node.server_port}", "--data-dir", tmp_path / "data"]
+        flags += ["--payout", "1BitcoinEaterAddressDontSendf59kuE"]
+        miner = farm.mine(*flags)
+        block, _ = wait_until(lambda: node.blocks, "a block")[0]
+        miner.kill()
+        miner.wait()
+        node.busy = False
+        farm.start("coordinator", *flags)
+        wait_until(lambda: farm.status()["shares"]["accepted"] == 1, "the block to be settled")
+        assert (block, False) in node.blocks
+        node.shutdown()
+
+
 def test_pause_quarantine_and_choice_of_pool_survive_a_restart(farm, practice_pool, tmp_path):
     flags = flags_for(practice_pool("sha256d"), tmp_path / "data")
     coordinator = farm.start("coordinator", *flags)
@@ -186,7 +222,8 @@ def test_out_of_descriptors_new_workers_are_refused_and_the_old_mine_on(farm, sp
         for _ in range(300):
             crowd.enter_context(socket.create_connection(farm.address.split(":")))
         coordinator.wait_for("for want of file descriptors")
-        wait_until(lambda goal=accepted() + 10: accepted() > goal, "shares meanwhile")
+        before = accepted()
+        wait_until(lambda: accepted() > before + 10, "shares meanwhile")
     farm.add_worker("new")
     farm.wait_for_shares(worker="new")
 
