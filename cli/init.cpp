@@ -20,14 +20,14 @@ struct InitCommand {
 
   Status Run() {
     if (hosts.empty()) hosts = {HostName()};
-    ADIT_TRY(IssueCredentials(folder, hosts));
+    ADIT_ASSIGN(const std::set<std::string> named, IssueCredentials(folder, hosts));
     fmt::print(
         "Wrote these in {}, each for --credentials:\n"
-        "  coordinator.pem  for coordinators, which others must reach as: {} or loopback\n"
+        "  coordinator.pem  for coordinators, which others must reach as: {}\n"
         "  worker.pem       for every worker; it cannot steer the farm\n"
         "  operator.pem     for status, pause, resume, switch-pool and shares\n"
         "Keep {} secret: with it, this command renews the three.\n",
-        folder, fmt::join(hosts, ", "), kAuthorityFile);
+        folder, fmt::join(named, ", "), kAuthorityFile);
     return OkStatus();
   }
 };

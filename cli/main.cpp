@@ -15,7 +15,7 @@ namespace {
 
 void AddFlag(const Flag& flag, CLI::App& parser) {
   const auto set = [&flag](const std::string& text) {
-    if (const Status status = flag.set(text); !status.ok()) throw CLI::ValidationError(flag.names, Reason(status));
+    if (const Status status = flag.set(text); !status.ok()) throw CLI::ValidationError(Reason(status));
   };
   if (flag.value_name.empty()) {
     parser.add_flag_callback(flag.names, [set] { set(""); }, flag.help);

@@ -45,6 +45,7 @@ struct SharesCommand {
   }
 
   Status Run() const {
+    if (until != 0 && until <= since) return Invalid("--until is not after --since: swap them");
     ADIT_ASSIGN(const ControlClient client, control.Open());
     v1::SharesRequest request;
     request.set_since(since);

@@ -38,7 +38,7 @@ Status Coordinator::Resume(records::Past past) {
   }
   Failover::Listener& listener = *this;
   ADIT_ASSIGN(failover_, Failover::Create(std::move(upstream), RealNetwork(loop_), SystemRandom, listener));
-  for (Share& solution : past.solutions) failover_->Resubmit(std::move(solution));
+  failover_->Resubmit(std::move(past.solutions), settings_.upstream);
   farm_.Recall(past.memory, past.shares, past.accepted_hashes, Now());
   if (farm_.Overview().paused()) spdlog::warn("the farm is still paused: `adit resume` starts it");
   Remember();

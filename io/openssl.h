@@ -1,11 +1,14 @@
 // Owners of OpenSSL's objects.
 #pragma once
 
+#include <arpa/inet.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include <array>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace adit::openssl {
 
@@ -24,6 +27,32 @@ inline Key KeyIn(const std::string& pem) {
 }
 inline Certificate NextCertificate(const Bio& pem) {
   return Certificate(PEM_read_bio_X509(pem.get(), nullptr, nullptr, nullptr));
+}
+
+// Its alternative names of one kind, as text.
+inline std::vector<std::string> NamesIn(const Certificate& certificate, int kind) {
+  const Owned<GENERAL_NAMES, GENERAL_NAMES_free> names(
+      static_cast<GENERAL_NAMES*>(X509_get_ext_d2i(certificate.get(), NID_subject_alt_name, nullptr, nullptr)));
+  std::vector<std::string> found;
+  for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
+    const GENERAL_NAME& name = *sk_GENERAL_NAME_value(names.get(), i);
+    if (name.type != kind) continue;
+    const std::string raw(name.d.ia5->data, name.d.ia5->data + name.d.ia5->length);
+    std::array<char, INET6_ADDRSTRLEN> address{};
+    if (kind != GEN_IPADD) {
+      found.push_back(raw);
+    } else if (raw.size() == sizeof(in_addr) || raw.size() == sizeof(in6_addr)) {
+      found.emplace_back(
+          inet_ntop(raw.size() == sizeof(in_addr) ? AF_INET : AF_INET6, raw.data(), address.data(), address.size()));
+    }
+  }
+  return found;
+}
+
+inline std::vector<std::string> HostsIn(const Certificate& certificate) {
+  std::vector<std::string> hosts = NamesIn(certificate, GEN_DNS);
+  for (const std::string& address : NamesIn(certificate, GEN_IPADD)) hosts.push_back(address);
+  return hosts;
 }
 
 template <class Write>

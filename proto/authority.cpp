@@ -4,8 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <set>
-
 #include "common/address.h"
 #include "common/random.h"
 #include "common/text.h"
@@ -100,8 +98,13 @@ StatusOr<std::string> NameEntry(const std::string& host) {
 
 }  // namespace
 
-Status IssueCredentials(const fs::path& folder, const std::vector<std::string>& hosts) {
-  std::set<std::string> entries = {"DNS:localhost", "IP:127.0.0.1", "IP:::1"};
+StatusOr<std::set<std::string>> IssueCredentials(const fs::path& folder, std::vector<std::string> hosts) {
+  hosts.insert(hosts.end(), {"localhost", "127.0.0.1", "::1"});
+  const std::string earlier = ReadTextFile(FileOf(folder, Role::kCoordinator), "").value_or("");
+  if (const openssl::Certificate certificate = openssl::NextCertificate(openssl::Reading(earlier))) {
+    std::ranges::copy(openssl::HostsIn(certificate), std::back_inserter(hosts));
+  }
+  std::set<std::string> entries;
   for (const std::string& host : hosts) {
     ADIT_ASSIGN(const std::string entry, NameEntry(host));
     entries.insert(entry);
@@ -120,7 +123,7 @@ Status IssueCredentials(const fs::path& folder, const std::vector<std::string>& 
     ADIT_ASSIGN(const KeyPair pair, Issue(fmt::format("Adit {}", NameOf(role)), 10, extensions, &authority));
     ADIT_TRY(WriteSecret(FileOf(folder, role), pair.Pem() + openssl::PemOf(authority.certificate)));
   }
-  return OkStatus();
+  return std::set(hosts.begin(), hosts.end());
 }
 
 }  // namespace adit

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,8 @@ namespace adit {
 inline constexpr const char* kAuthorityFile = "authority.pem";
 
 // Writes coordinator.pem, worker.pem and operator.pem, good for ten years. The folder's authority signs them, and is
-// made if there is none, so a second call renews them and the old ones stay good. The coordinator's names loopback and
-// `hosts`, which are names or IP addresses.
-Status IssueCredentials(const std::filesystem::path& folder, const std::vector<std::string>& hosts);
+// made if there is none, so a second call renews them and the old ones stay good. The coordinator's names loopback,
+// `hosts` (names or IP addresses) and whatever it named before. Gives all those.
+StatusOr<std::set<std::string>> IssueCredentials(const std::filesystem::path& folder, std::vector<std::string> hosts);
 
 }  // namespace adit

@@ -1,6 +1,5 @@
 #include "proto/credentials.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <openssl/err.h>
 #include <spdlog/spdlog.h>
@@ -8,7 +7,6 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -31,24 +29,15 @@ StatusOr<std::string> ReadPem(const std::string& path) {
   return all;
 }
 
-Status ReadNames(X509* certificate, Identity& identity) {
-  const openssl::Owned<GENERAL_NAMES, GENERAL_NAMES_free> names(
-      static_cast<GENERAL_NAMES*>(X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr)));
-  std::optional<Role> role;
-  for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
-    const GENERAL_NAME& name = *sk_GENERAL_NAME_value(names.get(), i);
-    if (name.type != GEN_URI && name.type != GEN_DNS && name.type != GEN_IPADD) continue;
-    const std::string text(name.d.ia5->data, name.d.ia5->data + name.d.ia5->length);
-    for (const Role each : kRoles) role = name.type == GEN_URI && text == UriOf(each) ? each : role;
-    if (name.type == GEN_DNS && identity.host.empty()) identity.host = text;
-    if (name.type == GEN_IPADD && identity.host.empty() && text.size() == 4) {
-      std::array<char, INET_ADDRSTRLEN> address{};
-      identity.host = inet_ntop(AF_INET, text.data(), address.data(), address.size());
-    }
-  }
-  if (!role)
+Status ReadNames(const Certificate& certificate, Identity& identity) {
+  const std::vector<std::string> uris = openssl::NamesIn(certificate, GEN_URI);
+  const auto* const role = std::ranges::find_first_of(kRoles, uris, {}, UriOf);
+  if (role == kRoles.end()) {
     return Invalid("its certificate names no role: have it issued with a URI such as {}", UriOf(Role::kWorker));
+  }
   identity.role = *role;
+  if (const std::vector<std::string> hosts = openssl::HostsIn(certificate); !hosts.empty())
+    identity.host = hosts.front();
   return OkStatus();
 }
 
@@ -76,7 +65,7 @@ StatusOr<Identity> IdentityIn(const std::string& pem) {
   }
   ADIT_TRY(Verify(certificates));
   Identity identity{.key = openssl::PemOf(key)};
-  ADIT_TRY(ReadNames(certificates.front().get(), identity));
+  ADIT_TRY(ReadNames(certificates.front(), identity));
   for (const Certificate& each : certificates) {
     (X509_self_signed(each.get(), 0) == 1 ? identity.authorities : identity.chain) += openssl::PemOf(each);
   }

@@ -39,7 +39,22 @@ v1::Report Cleaned(const v1::Report& sent) {
 
 }  // namespace
 
-void Farm::Welcome(WorkerRecord& worker, const v1::Hello& hello) {
+// A card that falls off the bus is usually gone after the reboot, and the new worker knows nothing of it.
+void Farm::MissCards(const v1::Hello& hello) {
+  const auto namesake = roster_.by_name().find(hello.name());
+  if (namesake == roster_.by_name().end() || namesake->second.stream) return;
+  if (hello.devices_size() >= std::ssize(namesake->second.devices)) return;
+  for (DeviceRecord& device : namesake->second.devices) {
+    if (device.info.uuid().empty() ||
+        std::ranges::count(hello.devices(), device.info.uuid(), &v1::DeviceInfo::uuid) > 0)
+      continue;
+    const auto event = device.alarm.Update({"card_missing", "its worker has started again without it"}, false,
+                                           namesake->first, device.info);
+    if (event) effects_.OnEvent(*event);
+  }
+}
+
+void Farm::Welcome(WorkerRecord& worker, const v1::Hello& hello, bool is_new) {
   unix_time_ = effects_.UnixTime();
   for (int index = 0; DeviceRecord & device : worker.devices) {
     if (index < hello.decisions_size() && hello.decisions(index).made_at() > device.decision.made_at()) {
@@ -47,9 +62,14 @@ void Farm::Welcome(WorkerRecord& worker, const v1::Hello& hello) {
       device.decision.DiscardUnknownFields();
       device.decision.set_made_at(std::min(device.decision.made_at(), unix_time_));
     }
+    const bool paused_here = IsPausedAt(steering_.For(worker.name, device.info.id(), {}), unix_time_);
     device.decision = steering_.For(worker.name, device.info.id(), device.decision);
-    if (const auto known = conducts_.find(worker.CardOf(device)); known != conducts_.end())
-      device.conduct = known->second;
+    // A resumption from elsewhere is kept. A pause is not, or one worker could stop another by taking its name.
+    if (paused_here && !device.decision.paused() && steering_.Decide(worker.name, device.info.id(), device.decision)) {
+      effects_.OnMemoryChanged();
+    }
+    const auto known = conducts_.find(worker.CardOf(device));
+    if (is_new && known != conducts_.end()) device.conduct = known->second;
     ++index;
   }
 }
@@ -57,8 +77,10 @@ void Farm::Welcome(WorkerRecord& worker, const v1::Hello& hello) {
 Status Farm::TakeReport(WorkerRecord& worker, const v1::Report& report, Instant now) {
   if (report.device() >= worker.devices.size()) return Invalid("a report names a device that the hello did not");
   DeviceRecord& device = worker.devices[report.device()];
-  const Stint stint = Stint::Between(device.report, report);
   const bool ours = report.run() == dispatcher_.run();
+  const bool is_first = device.reported_at < worker.joined_at;  // since its link was broken
+  // What it has done for another coordinator meanwhile is that one's to count.
+  const Stint stint = is_first && !ours ? Stint() : Stint::Between(device.report, report);
   const bool was_ours = device.report && device.report->run() == dispatcher_.run();
   if (device.report && IsLike(report, *device.report)) {
     *device.report = report;
@@ -70,10 +92,11 @@ Status Farm::TakeReport(WorkerRecord& worker, const v1::Report& report, Instant 
   }
   device.reported_at = now;
   device.ledger.Add(stint);
-  device.meter.Add(stint);
+  is_first || stint.time > kSilenceTime ? device.meter.AddToTotals(stint) : device.meter.Add(stint);
 
   const std::optional<Judge::Bits> hardest = ours ? device.leases.CloseBefore(report.oldest_lease()) : std::nullopt;
-  device.judge.Weigh(stint, was_ours ? hardest : std::nullopt);
+  const bool has_settled_in = now - worker.joined_at > kSilenceTime;  // its last audits may have gone elsewhere
+  device.judge.Weigh(stint, was_ours && has_settled_in ? hardest : std::nullopt);
   JudgeConduct(worker, device, stint, now);
 
   const bool hashing = report.activity() == v1::Report::HASHING;

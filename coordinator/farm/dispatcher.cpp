@@ -90,7 +90,8 @@ std::string Dispatcher::HardeningWarning() const {
 // By the rate that it really claims, since a card that is held down would give too few proofs at its tuned rate.
 Judge::Bits Dispatcher::BitsFor(const DeviceRecord& device, std::size_t all_devices) const {
   const double claimed = device.meter.claimed_per_second();
-  const double rate = claimed > 0 ? std::clamp(claimed, kLeastRate, kMostRate) : device.capacity;
+  const double rate =
+      claimed > 0 ? std::clamp(claimed, std::max(device.capacity / 8, kLeastRate), kMostRate) : device.capacity;
   const double most_proofs = 2 * kLeastProofRate * static_cast<double>(all_devices);
   const double halvings = std::clamp(std::ceil(std::log2(most_proofs / settings_.audit_rate)), 0.0, 24.0);
   const auto proof = static_cast<std::uint32_t>(std::ilogb(rate / kLeastProofRate));

@@ -114,6 +114,7 @@ Status Farm::Read(StreamId id, const v1::WorkerMessage& message, Instant now) {
 
 Status Farm::Join(StreamId id, const v1::Hello& hello, Instant now) {
   const bool is_new = roster_.Find(hello.instance()) == nullptr;
+  if (is_new) MissCards(hello);
   ADIT_ASSIGN(WorkerRecord* const worker, roster_.Admit(hello, now));
   if (now < worker->barred_until) return absl::PermissionDeniedError("it was cut off for false hits, for a minute");
   if (worker->stream) Drop(*worker->stream, Failure("it has connected again"), now);
@@ -121,10 +122,11 @@ Status Farm::Join(StreamId id, const v1::Hello& hello, Instant now) {
   stream.worker = worker;
   worker->stream = id;
   worker->address = stream.address;
+  worker->joined_at = now;
   worker->leaving = worker->lost = false;
   worker->orders_are_due = true;
   if (is_new) worker->accounted_pool = sources_.rbegin()->first;
-  Welcome(*worker, hello);
+  Welcome(*worker, hello, is_new);
   spdlog::info("worker {} joined from {} with {} device(s)", worker->name, worker->address, worker->devices.size());
   if (is_new && worker->is_namesake) spdlog::warn("{}", NamesakeWarning(worker->name));
   return OkStatus();

@@ -62,7 +62,7 @@ class Farm {
   bool IsDrained() const;
 
   // shares.cpp: hits go up.
-  void OnChecked(const Share& share, Instant now);
+  void OnChecked(const Share& checked, Instant now);
   void OnOutcome(const Share& share, Outcome outcome, std::string_view reason);
 
   // cards.cpp: what each device may do. Steer gives the number of devices concerned.
@@ -99,7 +99,8 @@ class Farm {
   Status CutOffIfForging(WorkerRecord& worker, bool yields_too_much, Instant now);
   void Acknowledge(WorkerRecord& worker, Instant now);
 
-  void Welcome(WorkerRecord& worker, const v1::Hello& hello);
+  void MissCards(const v1::Hello& hello);
+  void Welcome(WorkerRecord& worker, const v1::Hello& hello, bool is_new);
   Status TakeReport(WorkerRecord& worker, const v1::Report& report, Instant now);
   void JudgeConduct(const WorkerRecord& worker, DeviceRecord& device, const Stint& stint, Instant now);
   void Note(const WorkerRecord& worker, const DeviceRecord& device);

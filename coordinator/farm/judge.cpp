@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace adit {
 namespace {
@@ -24,7 +23,8 @@ void Shortfall::Add(double due, double came) {
 
 void Judge::Weigh(const Stint& stint, std::optional<Bits> hardest) {
   excess_wrong_hits_ = std::max(excess_wrong_hits_ + stint.wrong_hits - kWrongHitsPerProof * stint.proofs, 0.0);
-  const double audits = std::exchange(audits_, 0);
+  const double audits = std::min(stint.audits, audits_);  // any more belong to the next stint
+  audits_ -= audits;
   if (!hardest) return;
   const double proofs_due = stint.hashes / std::exp2(hardest->proof);
   slight_.Add(proofs_due, stint.proofs);

@@ -16,6 +16,7 @@ Stint Stint::Between(const std::optional<v1::Report>& before, const v1::Report& 
           .hashes = growth(&v1::Report::hashes),
           .proofs = growth(&v1::Report::proofs),
           .proven_hashes = growth(&v1::Report::proven_hashes),
+          .audits = growth(&v1::Report::audits),
           .wrong_hits = growth(&v1::Report::wrong_hits),
           .failed_tests = growth(&v1::Report::failed_tests),
           .joules = joules > 0 && joules < 1e12 ? joules : 0};
@@ -46,9 +47,13 @@ Totals Ledger::TakeNews(Instant now) {
   return news;
 }
 
-void HashMeter::Add(const Stint& stint) {
+void HashMeter::AddToTotals(const Stint& stint) {
   proven_ += stint.proven_hashes;
   wrong_hits_ += stint.wrong_hits;
+}
+
+void HashMeter::Add(const Stint& stint) {
+  AddToTotals(stint);
   // A short gap belongs in the rates. A real stop shows in the ledger, and the quickest starts afresh after it.
   if (stint.hashes == 0 && (stint.time > 500ms || claimed_per_second() == 0)) return claimed_10s_.Reset();
   for (RateMeter* claimed : {&claimed_10s_, &claimed_60s_, &claimed_15m_}) claimed->Add(stint.hashes, stint.time);

@@ -25,6 +25,7 @@ struct Stint {
   double hashes = 0;
   double proofs = 0;
   double proven_hashes = 0;
+  double audits = 0;
   double wrong_hits = 0;
   double failed_tests = 0;
   double joules = 0;
@@ -54,7 +55,8 @@ class Ledger {
 class HashMeter {
  public:
   void Add(const Stint& stint);
-  void Restart();  // for another algorithm
+  void AddToTotals(const Stint& stint);  // for one that spans a gap in the reports, and would spoil the rates
+  void Restart();                        // for another algorithm
 
   double claimed_per_second() const { return claimed_10s_.PerSecond(); }
   double proven_per_second() const { return proven_rate_.PerSecond(); }

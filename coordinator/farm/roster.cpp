@@ -92,8 +92,7 @@ void Roster::ForgetLongGone(Instant now) {
   most_kept_ = std::max(most_kept_, workers_.size() - gone.size());
   std::ranges::sort(gone, std::greater(), &WorkerRecord::left_at);
   for (std::size_t newer = 0; WorkerRecord * worker : gone) {
-    const Seconds kept = worker->leaving ? kKeptAfterLeaving : kKeptWhenLost;
-    if (newer++ >= most_kept_ || now - worker->left_at > kept) Forget(*worker, now);
+    if (newer++ >= most_kept_ || now - worker->left_at > kKeptOffline) Forget(*worker, now);
   }
 }
 

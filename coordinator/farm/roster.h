@@ -63,6 +63,7 @@ struct WorkerRecord {
   std::vector<DeviceRecord> devices;
 
   std::optional<StreamId> stream;
+  Instant joined_at;
   Instant updated_at;
   Instant left_at;
   bool leaving = false;  // or has left, on purpose
@@ -87,9 +88,8 @@ class Roster {
  public:
   static constexpr std::size_t kMaxWorkers = 20'000;
   static constexpr std::size_t kMaxDevices = 200'000;
-  static constexpr Seconds kKeptAfterLeaving = 60s;  // for a last scrape
-  static constexpr Seconds kKeptWhenLost = 15min;    // so that it can return with its hits, and is missed meanwhile
-  static constexpr std::size_t kLeastKept = 256;     // or as many as were ever connected at once; the oldest go first
+  static constexpr Seconds kKeptOffline = 15min;  // so that it can return with its hits, or be missed, or its cards be
+  static constexpr std::size_t kLeastKept = 256;  // or as many as were ever connected at once; the oldest go first
 
   explicit Roster(std::function<void(WorkerRecord& worker, Instant now)> before_forgetting)
       : before_forgetting_(std::move(before_forgetting)) {}

@@ -87,15 +87,20 @@ v1::FarmStatus Farm::Overview() const {
       farm.set_proven_hashes_per_second(farm.proven_hashes_per_second() + device.meter.proven_per_second());
     }
   }
+  if (farm.paused() && farm.hashes_per_second() > 0) {
+    farm.add_warnings("some devices mine although the farm is paused: they were resumed since, here or on a standby");
+  }
   return farm;
 }
 
 bool Farm::DescribeWorkers(v1::FarmStatus& farm, Instant now) const {
   constexpr std::size_t kDevicesAtOnce = 64;
+  constexpr Seconds kShownAfterLeaving = 60s;  // for a last scrape
   const auto& workers = roster_.by_name();
   auto next = farm.workers().empty() ? workers.begin() : workers.upper_bound(farm.workers().rbegin()->name());
   for (std::size_t devices = 0; next != workers.end() && devices < kDevicesAtOnce; ++next) {
     const WorkerRecord& worker = next->second;
+    if (!worker.stream && worker.leaving && now - worker.left_at > kShownAfterLeaving) continue;
     v1::WorkerStatus& status = *farm.add_workers();
     status.set_name(worker.name);
     status.set_node(worker.node);

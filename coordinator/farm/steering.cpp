@@ -3,10 +3,10 @@
 namespace adit {
 
 bool Steering::Decide(const std::string& worker, const std::string& device, v1::Decision decision) {
-  std::erase_if(by_scope_, [&](const auto& entry) {
-    const auto& [its_worker, its_device] = entry.first;
-    return worker.empty() || (worker == its_worker && (device.empty() || device == its_device));
-  });
+  for (auto each = by_scope_.lower_bound({worker, device}); each != by_scope_.end(); each = by_scope_.erase(each)) {
+    const auto& [its_worker, its_device] = each->first;
+    if (!worker.empty() && (worker != its_worker || (!device.empty() && device != its_device))) break;
+  }
   if (by_scope_.size() >= kMaxDecisions) return false;
   by_scope_[{worker, device}] = std::move(decision);
   return true;

@@ -59,21 +59,31 @@ void Failover::Submit(const Share& share) {
   });
 }
 
-void Failover::Resubmit(Share solution) {
-  solution.resent = true;
-  const std::uint64_t id = solution.receipt.id;
-  if (solutions_.Add(std::move(solution), listener_.Now())) solutions_.OnKept(id);
+void Failover::Resubmit(std::vector<Share> solutions, const UpstreamSettings& earlier) {
+  for (Share& solution : solutions) {
+    solution.resent = true;
+    const std::uint64_t id = solution.receipt.id;
+    if (solutions_.Add(std::move(solution), listener_.Now())) solutions_.OnKept(id);
+  }
+  Retire(CandidatesOf(earlier).value_or(Candidates()));
+}
+
+void Failover::Retire(const Candidates& replaced) {
+  for (const auto& old : replaced) {
+    const bool stays = std::ranges::any_of(candidates_, [&](const auto& each) { return each->name == old->name; });
+    solutions_.AnyFor(old->name) && !stays ? former_.push_back(old) : Leave(*old);
+  }
 }
 
 void Failover::SendSolutions() {
-  for (const bool only_their_own : {true, false}) {
-    for (const auto& node : candidates_) {
-      const bool is_open = node->link != nullptr && node->link->job() && IsNode(node->pool.url);
-      if (!is_open || (only_their_own && !solutions_.AnyFor(node->name))) continue;
-      Link& link = *node->link;
-      for (const Share& share : solutions_.TakeFor(node->name, settings().algorithm->name, listener_.Now())) {
-        link.Submit(share);
-      }
+  Candidates nodes = former_;
+  std::ranges::copy_if(candidates_, std::back_inserter(nodes), [](const auto& each) { return IsNode(each->pool.url); });
+  std::ranges::stable_partition(nodes, [this](const auto& node) { return solutions_.AnyFor(node->name); });
+  for (const auto& node : nodes) {
+    Link* const link = node->link;
+    if (link == nullptr || !link->job()) continue;
+    for (const Share& share : solutions_.TakeFor(node->name, node->settings->algorithm->name, listener_.Now())) {
+      link->Submit(share);
     }
   }
 }
@@ -90,6 +100,8 @@ void Failover::Tick() {
   });
   links_.remove_if([](const Link& link) { return link.has_ended(); });
   Steer();
+  Retire(std::exchange(former_, {}));
+  for (const auto& node : former_) ConnectIfDue(node, node->wait);
   SendSolutions();
   for (const Share& share : solutions_.TakeExpired(now)) {
     listener_.OnOutcome(share, Outcome::kUnknown, "its node could not be reached for a day");
@@ -196,7 +208,7 @@ void Failover::OnJob(Candidate& candidate, const Link& link) {
   if (&candidate == active_) return PassJob(candidate);
   if (IsOnTrial(candidate)) {
     const Trial trial = *std::exchange(trial_, std::nullopt);
-    for (const auto& old : std::exchange(candidates_, trial.candidates)) Leave(*old);
+    Retire(std::exchange(candidates_, trial.candidates));
     active_ = nullptr;
     trial.done(OkStatus());
   }

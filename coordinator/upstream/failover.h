@@ -40,9 +40,10 @@ class Failover {
   void Switch(UpstreamSettings settings, std::function<void(const Status&)> done);
 
   void Submit(const Share& share);  // a pool's share only ever to the session that issued its job
-  void Resubmit(Share solution);    // of an earlier run
-  void Tick();                      // about ten times a second
-  bool is_settled() const;          // no share awaits an answer
+  // Those of an earlier run, which may be of the nodes in these settings.
+  void Resubmit(std::vector<Share> solutions, const UpstreamSettings& earlier);
+  void Tick();              // about ten times a second
+  bool is_settled() const;  // no share awaits an answer
   void EndAll();
   void Describe(v1::FarmStatus& status) const;
 
@@ -83,6 +84,7 @@ class Failover {
   bool IsReady(const Candidate& candidate, Instant now) const;
   void ConnectIfDue(const std::shared_ptr<Candidate>& candidate, Seconds wait);
   void Leave(Candidate& candidate);
+  void Retire(const Candidates& replaced);
   void SendSolutions();
   void Tell(Candidate& candidate, const std::string& problem);
 
@@ -97,6 +99,7 @@ class Failover {
   Listener& listener_;
 
   Candidates candidates_;
+  Candidates former_;  // that a switch has replaced, for as long as they have solutions to settle
   Candidate* active_ = nullptr;
   std::optional<Trial> trial_;
   std::list<Link> links_;  // those that have ended too, until the next Tick

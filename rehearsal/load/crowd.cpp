@@ -95,6 +95,7 @@ class SimulatedWorker {
         hit.set_audit(true);
         *hit.mutable_position() = ToMessage(n << static_cast<int>(lease.audit_bits()));
         if (outbox_.has_room()) outbox_.Add(index, std::move(hit));
+        card.report.set_audits(card.report.audits() + 1);
       }
       const auto proofs =
           absl::Uint128Low64(first_multiple(end, lease.proof_bits()) - first_multiple(start, lease.proof_bits()));

@@ -148,7 +148,7 @@ StatusOr<LoadFigures> RunLoadTest(const LoadSettings& settings) {
   CoordinatorSettings farm{.journal = {folder.path() / "journal"}};
   const std::string credentials = settings.tls ? folder.path() / "worker.pem" : "";
   if (settings.tls) {
-    ADIT_TRY(IssueCredentials(folder.path(), {}));
+    ADIT_TRY(IssueCredentials(folder.path(), {}).status());
     ADIT_ASSIGN(farm.credentials, Credentials::Open(folder.path() / "coordinator.pem"));
   }
   const auto level = spdlog::get_level();

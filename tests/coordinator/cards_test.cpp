@@ -99,14 +99,68 @@ TEST_F(Cards, QuarantineFollowsTheUuidGrowsWithEachStrikeAndSurvivesARestart) {
   EXPECT_EQ(Device().standing(), "probation");
 }
 
+TEST_F(Cards, BrokenLinkSpoilsNoRateAndWorkForAStandbyIsNotCounted) {
+  GiveJob();
+  Start(1);
+  StreamId stream = 1;
+  double hashes = 0;
+  for (const std::uint64_t run : {kRun, kRun + 1}) {
+    Mine(stream, 20);
+    hashes += (20 + (run == kRun ? 10 : 0)) * 20'480;
+    farm_.OnClose(stream, now_);
+    Pass(45s);
+    v1::Report& report = reports_[stream + 1] = reports_[stream];
+    report.set_hashes(report.hashes() + 10 * 20'480);
+    report.set_run(run);
+    farm_.OnOpen(++stream, "", now_);
+    farm_.OnMessage(stream, Hello(1, "rig1"), now_);
+    Report(stream, v1::Report::WAITING);
+    report.set_run(kRun);
+    EXPECT_EQ(Device().hashes(), hashes);
+  }
+  Mine(stream, 1);
+  EXPECT_EQ(std::tuple(Device().hashes_per_second(), Device().proven_hashes_per_second(), Device().standing()),
+            std::tuple(20'480, 20'480, "good"));
+}
+
+TEST_F(Cards, OneThatIsGoneWhenItsWorkerStartsAgainIsMissed) {
+  uuid_ = "aaaa";
+  v1::WorkerMessage two = Hello(1, "rig");
+  two.mutable_hello()->add_devices()->set_id("gpu1");
+  two.mutable_hello()->mutable_devices(1)->set_uuid("bbbb");
+  two.set_leaving(true);
+  farm_.OnOpen(1, "", now_);
+  farm_.OnMessage(1, two, now_);
+  Pass(3min);
+  EXPECT_THAT(Snapshot().workers(), IsEmpty());
+  Start(2, "rig");
+  EXPECT_THAT(events_, ElementsAre(HasSubstr("gpu1 of worker rig is missing")));
+}
+
+TEST_F(Cards, ResumptionOnAStandbyIsKeptForThatDeviceAlone) {
+  GiveJob();
+  Steer(true);
+  Pass(1s);
+  carried_.set_made_at(UnixTime());
+  Start(1, "rig");
+  farm_.OnClose(1, now_);
+  carried_.Clear();
+  Start(2, "rig");
+  Start(3);
+  Mine(2, 2);
+  EXPECT_EQ(std::tuple(HoldOf(2), HoldOf(3)), std::tuple(v1::Order::NONE, v1::Order::PAUSE));
+  EXPECT_THAT(Snapshot().warnings(0), HasSubstr("although the farm is paused"));
+}
+
 class Audits : public FarmTest {};
 
 TEST_F(Audits, CatchAWorkerThatCountsProofsWhichItNeverHad) {
   GiveJob();
   Join(1, 20'480);
-  for (int second = 1; second <= 10; ++second) {
+  for (int second = 1; second <= 15; ++second) {
     Pass(1s);
     reports_[1].set_proofs(20 * second);
+    reports_[1].set_audits(20 * second);
     reports_[1].set_proven_hashes(20'480 * second);
     Report(1, v1::Report::HASHING, 20'480);
   }

@@ -37,9 +37,7 @@ class SimulatedCoordinator final : Farm::Effects, Failover::Listener {
     records::Past past = records::ReadPast(disk.tables);
     farm_.Recall(past.memory, past.shares, past.accepted_hashes, Now());
     failover_ = *Failover::Create(pools, stage.network(), std::ref(stage.random), *this);
-    for (Share& solution : past.solutions) {
-      if (stage.bug != Bug::kForgetsSolutions) failover_->Resubmit(std::move(solution));
-    }
+    if (stage.bug != Bug::kForgetsSolutions) failover_->Resubmit(std::move(past.solutions), pools);
     stage.Every(alive_, 100ms, [this] {
       failover_->Tick();
       farm_.Tick(Now());
@@ -162,7 +160,9 @@ class SimulatedCoordinator final : Farm::Effects, Failover::Listener {
 
   double UnixTime() const override { return Now().time_since_epoch().count(); }
   void OnEvent(const v1::Event& event) override {
-    stage_.verdict.quarantines += event.kind() == "card_quarantined" ? 1 : 0;
+    if (event.kind() != "card_quarantined" && event.kind() != "card_suspect") return;
+    Promise(stage_.ever_lied.contains(event.uuid()), "a sound card is never flagged");
+    ++stage_.verdict.quarantines;
   }
   void OnMemoryChanged() override { memory_changed_ = true; }
   Instant Now() const override { return stage_.now(); }

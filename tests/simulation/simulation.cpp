@@ -82,7 +82,10 @@ class Scenario {
       case 3: return StartWorker(rig);
       case 4: return workers_[rig]->CutLink(stage_.Chance(0.5));
       case 5: return workers_[rig]->CrashDevice(device);
-      case 6: workers_[rig]->sicknesses[device] = static_cast<Sickness>(stage_.random() % 4); return;
+      case 6:
+        stage_.ever_lied.insert(fmt::format("{}-{}", rig, device));
+        workers_[rig]->sicknesses[device] = static_cast<Sickness>(stage_.random() % 4);
+        return;
       case 7: server.frozen = !server.frozen; return;
       case 8: server.refuses = !server.refuses; [[fallthrough]];
       default: std::ranges::for_each(server.lines, &Line::HangUp);

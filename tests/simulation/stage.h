@@ -3,6 +3,7 @@
 
 #include <map>
 #include <random>
+#include <set>
 #include <stdexcept>
 
 #include "tests/simulation/simulation.h"
@@ -38,6 +39,7 @@ struct Stage : World {
   std::mt19937_64 random;
   const Bug bug;
   bool healed = false;
+  std::set<std::string> ever_lied;  // UUIDs
   Verdict verdict;
 };
 

@@ -52,6 +52,10 @@ def test_each_role_may_do_its_own_and_nothing_else(farm, practice_pool, keys, tm
     farm.wait_for_state("rig", "paused")
 
 
+def test_second_init_keeps_the_earlier_hosts(keys):
+    assert "10.0.0.1, 10.0.0.9, 127.0.0.1, ::1, ::2, farm.example," in run("init", keys, "--host", "10.0.0.9").stdout
+
+
 def test_credentials_against_a_plain_coordinator_are_explained(farm, keys):
     farm.start("coordinator", "-a", "sha256d", "-o", "127.0.0.1:1", "-u", WALLET).wait_for("coordinator on")
     assert "--credentials" in farm.call("status", "--credentials", keys / "operator.pem").stderr

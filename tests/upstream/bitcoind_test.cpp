@@ -2,7 +2,7 @@
 #include "coordinator/upstream/bitcoind/payout.h"
 #include "coordinator/upstream/bitcoind/script.h"
 #include "tests/support/expect.h"
-#include "tests/upstream/world.h"
+#include "tests/upstream/stratum_pool.h"
 
 namespace adit {
 namespace {
@@ -173,6 +173,20 @@ TEST_F(OldNode, BlockOutlastsAnOutageOfAnHour) {
   node_.refuses = false;
   rig_.Run(31s);
   EXPECT_EQ(rig_.outcomes.counts(), (std::array<std::uint64_t, 6>{1}));
+}
+
+TEST_F(OldNode, BlockOutlastsASwitchToOtherPools) {
+  const StratumPool pool(rig_.server(2));
+  rig_.Start();
+  const Share block = rig_.Find();
+  node_.refuses = true;
+  rig_.Submit(block, 5s);
+  rig_.failover().Switch({Must(FindAlgorithm("sha256d")), {{Must(Url::Parse("pool:2")), "farm"}}},
+                         [](const Status&) {});
+  rig_.Run(1min);
+  node_.refuses = false;
+  rig_.Run(31s);
+  EXPECT_EQ(std::tuple(rig_.outcomes[kAccepted], rig_.job().pool), std::tuple(1, "stratum+tcp://pool:2"));
 }
 
 TEST_F(OldNode, OtherNodeMayTakeABlockButNotRefuseIt) {

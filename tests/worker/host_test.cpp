@@ -127,6 +127,18 @@ TEST_F(HostTest, CountsProofsAndPassesOnOnlySharesAndAudits) {
   EXPECT_EQ(sent.hits_size(), expected[1]);
 }
 
+TEST_F(HostTest, ReportCountsOnlyTheProofsOfItsOwnHashes) {
+  Position proof = 0;
+  while (!IsProof(DigestAt(proof), 2)) ++proof;
+  GiveJob();
+  processes_[0].silent = true;
+  Find(proof);
+  Pass(2s);
+  EXPECT_EQ(Latest().proofs(), 0);
+  Say(0, v1::Report::HASHING);
+  EXPECT_EQ(Latest().proofs(), 1);
+}
+
 TEST_F(HostTest, ProofThatIsFalseRepeatedOrOutsideItsLeaseEarnsNothing) {
   const auto next = [&](Position position, bool is_proof) {
     while (IsProof(DigestAt(position), 2) != is_proof) ++position;

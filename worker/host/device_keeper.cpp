@@ -47,6 +47,7 @@ void DeviceKeeper::TakeReport(v1::Report report, Instant now) {
   report.set_hashes(report.hashes() + before_restart_.hashes());
   report.set_microseconds(report.microseconds() + before_restart_.microseconds());
   report.set_failed_tests(report.failed_tests() + before_restart_.failed_tests());
+  proofs_.WriteTotals(report);  // now, so that they are of the very hashes that it counts
   if (report.run() == 0) report.set_run(before_restart_.run());
   if (report.run() == before_restart_.run()) {
     report.set_oldest_lease(std::max(report.oldest_lease(), before_restart_.oldest_lease()));
@@ -108,6 +109,7 @@ void DeviceKeeper::End() {
   before_restart_.set_microseconds(latest_.microseconds());
   before_restart_.set_failed_tests(latest_.failed_tests());
   before_restart_.set_oldest_lease(last_lease_ + 1);
+  proofs_.WriteTotals(before_restart_);
   latest_ = before_restart_;
 }
 
@@ -152,7 +154,6 @@ void DeviceKeeper::Publish() {
   report.set_activity(Activity());
   if (report.activity() != latest_.activity()) report.set_fault(climate_.overheating());
   *report.mutable_sensors() = climate_.sensors();
-  proofs_.WriteTotals(report);
 
   Outbox& outbox = shared_.outbox;
   if (report.activity() != outbox.reports()[index_].activity()) outbox.Hurry();

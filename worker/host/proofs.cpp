@@ -33,6 +33,7 @@ bool ProofChecker::Check(v1::Hit& hit) {
   }
   hit.set_share(algorithm.Meets(digest, TargetOf(lease)));  // the kernel looked at 64 bits only
   hit.set_audit(IsProof(digest, lease.audit_bits()));
+  audits_ += hit.audit() ? 1 : 0;
   return hit.share() || hit.audit();
 }
 
@@ -44,6 +45,7 @@ bool ProofChecker::Refuse() {
 void ProofChecker::WriteTotals(v1::Report& report) const {
   report.set_proofs(proofs_);
   report.set_proven_hashes(proven_hashes_);
+  report.set_audits(audits_);
   report.set_wrong_hits(wrong_hits_);
 }
 

@@ -34,6 +34,7 @@ class ProofChecker {
   std::deque<Entry> entries_;
   std::uint64_t proofs_ = 0;
   std::uint64_t proven_hashes_ = 0;
+  std::uint64_t audits_ = 0;
   std::uint64_t wrong_hits_ = 0;
 };
 
