@@ -3,8 +3,6 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
-
-#include <algorithm>
 #include <array>
 #include <bit>
 

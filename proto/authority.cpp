@@ -53,9 +53,11 @@ StatusOr<KeyPair> Issue(const std::string& name, int years, const Extensions& ex
 Status WriteSecret(const fs::path& file, const std::string& text) {
   std::string draft = file.string() + ".XXXXXX";
   const int descriptor = mkstemp(draft.data());  // for the owner alone
+  if (descriptor < 0)
+    return Failure("cannot write in {}: check that folder's permissions", file.parent_path().string());
   const bool written = write(descriptor, text.data(), text.size()) == std::ssize(text) && fsync(descriptor) == 0 &&
                        rename(draft.c_str(), file.c_str()) == 0;
-  const std::string why = descriptor < 0 ? "check the folder's permissions" : std::generic_category().message(errno);
+  const std::string why = std::generic_category().message(errno);
   close(descriptor);
   if (written) return OkStatus();
   unlink(draft.c_str());

@@ -69,7 +69,8 @@ Supervisor::Supervisor(EventLoop& loop, const WorkerSettings& settings)
       FollowUp();
     };
     processes_.emplace_back(loop, chosen, DeviceProcess::Handlers{on_message, on_end});
-    sensors_.emplace_back(std::bind_front(settings.hardware.sensors, chosen.device), kSensorPeriod);
+    sensors_.emplace_back(std::bind_front(settings.hardware.sensors, chosen.device), kSensorPeriod,
+                          /*periods_per_energy=*/5);
   }
 }
 

@@ -25,7 +25,7 @@ Status SystemFailure() { return Failure("{}", std::generic_category().message(er
 
 StatusOr<std::unique_ptr<Journal>> Journal::Open(const JournalSettings& settings, records::Past& past) {
   auto self = std::make_unique<Journal>(settings);
-  const Status status = self->Try([&](Database& database) { past = records::ReadPast(database); });
+  Status status = self->Try([&](Database& database) { past = records::ReadPast(database); });
   if (absl::IsFailedPrecondition(status)) return status;
   if (!status.ok()) {
     try {  // what cannot be written can often still be read
@@ -94,7 +94,6 @@ void Journal::Add(Write write, std::function<void()> then) {
 
 void Journal::Work(const std::stop_token& stop) {
   std::deque<Write> batch;
-  Instant prune_at = Now();
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
     wake_.wait_for(lock, stop, failure_.empty() ? kBatchTime : kRetryTime, [this] { return !thens_.empty(); });
@@ -103,18 +102,12 @@ void Journal::Work(const std::stop_token& stop) {
     in_hand_ = batch.size();
     const auto thens = std::exchange(thens_, {});
     const std::optional<v1::Memory> memory = std::exchange(memory_is_due_, false) ? memory_ : std::nullopt;
-    const bool prunes = Now() >= prune_at && thens.empty() && !last;
+    const bool prunes = Now() >= prune_at_ && thens.empty() && !last;
     if (batch.empty() && thens.empty() && !memory && !prunes && failure_.empty()) continue;
     writing_since_ = Now();
     lock.unlock();
 
-    const Status status = Try([&](Database& database) {
-      database.Run("BEGIN IMMEDIATE");
-      if (prunes) prune_at = Now() + (records::Prune(database, settings_.retention, UnixTime()) ? 0s : kPrunePeriod);
-      for (const Write& write : batch) write(database);
-      if (memory) records::WriteMemory(database, *memory);
-      database.Run("COMMIT");
-    });
+    const Status status = Commit(batch, memory, prunes);
     if (status.ok()) batch.clear();
 
     lock.lock();
@@ -126,6 +119,16 @@ void Journal::Work(const std::stop_token& stop) {
     lock.unlock();
     for (const auto& then : thens) then();
   }
+}
+
+Status Journal::Commit(const std::deque<Write>& batch, const std::optional<v1::Memory>& memory, bool prunes) {
+  return Try([&](Database& database) {
+    database.Run("BEGIN IMMEDIATE");
+    if (prunes) prune_at_ = Now() + (records::Prune(database, settings_.retention, UnixTime()) ? 0s : kPrunePeriod);
+    for (const Write& write : batch) write(database);
+    if (memory) records::WriteMemory(database, *memory);
+    database.Run("COMMIT");
+  });
 }
 
 // Any failure closes the database, which rolls back. After damage there is a second try, on a new file.

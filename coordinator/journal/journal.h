@@ -49,6 +49,7 @@ class Journal {
 
   void Add(Write write, std::function<void()> then = {});
   void Work(const std::stop_token& stop);
+  Status Commit(const std::deque<Write>& batch, const std::optional<v1::Memory>& memory, bool prunes);
   Status Try(const Write& write);
   Status Connect();
   void SetAside(const std::string& damage);
@@ -57,6 +58,7 @@ class Journal {
   int lock_ = -1;
   std::optional<Database> database_;
   bool last_run_is_closed_ = false;
+  Instant prune_at_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;

@@ -54,7 +54,7 @@ class ControlService final : public v1::Control::Service {
   grpc::Status Answer(const Context& context, Reply& reply, Call call) const {
     if (grpc::Status allowed = Authorize(context, credentials_, Role::kOperator); !allowed.ok()) return allowed;
     StatusOr<Reply> result = call();
-    if (result.ok()) reply = *std::move(result);
+    if (result.ok()) reply = std::move(*result);
     // A caller takes UNAVAILABLE to mean that nobody answered.
     const bool refused = absl::IsUnavailable(result.status());
     return ForGrpc(refused ? absl::FailedPreconditionError(result.status().message()) : result.status());

@@ -84,21 +84,34 @@ struct Mixing {
   std::array<std::array<std::uint8_t, 2>, 64> terms_of_bit{};
 };
 
-// Greedy: each new term is the one that completes the most bits.
-constexpr Mixing PlanMixing(int byte) {
-  std::array<std::uint8_t, 64> needed{};  // sums are sets of pi's outputs
+// For each bit of L, the set of pi's outputs that this byte adds to it.
+constexpr std::array<std::uint8_t, 64> SumsNeeded(int byte) {
+  std::array<std::uint8_t, 64> needed{};
   for (int output = 0; output < 8; ++output) {
     const std::uint64_t image = Encode(Linear(byte, kOutputBytes[output]));
     for (int bit = 0; bit < 64; ++bit) needed[bit] |= (image >> bit & 1) << output;
   }
+  return needed;
+}
 
+using Terms = std::array<std::uint8_t, Mixing::kMostTerms>;
+
+// For each sum, two terms that give it; {0, 0} where none do.
+constexpr std::array<std::array<std::uint8_t, 2>, 256> PairsOf(const Terms& terms, int count) {
+  std::array<std::array<std::uint8_t, 2>, 256> pair_for{};
+  for (std::uint8_t a = count - 1; a > 0; --a) {
+    for (std::uint8_t b = 0; b < a; ++b) pair_for[terms[a] ^ terms[b]] = {a, b};
+  }
+  return pair_for;
+}
+
+// Greedy: each new term is the one that completes the most bits.
+constexpr Mixing PlanMixing(int byte) {
+  const std::array<std::uint8_t, 64> needed = SumsNeeded(byte);
   Mixing plan;
-  std::array<std::uint8_t, Mixing::kMostTerms> terms = {0, 1, 2, 4, 8, 16, 32, 64, 128};
+  Terms terms = {0, 1, 2, 4, 8, 16, 32, 64, 128};
   for (;; ++plan.term_count) {
-    std::array<std::array<std::uint8_t, 2>, 256> pair_for{};  // {0, 0} where no two terms give the sum
-    for (std::uint8_t a = plan.term_count - 1; a > 0; --a) {
-      for (std::uint8_t b = 0; b < a; ++b) pair_for[terms[a] ^ terms[b]] = {a, b};
-    }
+    const auto pair_for = PairsOf(terms, plan.term_count);
     std::array<int, 256> completes{};
     int best = 0;
     for (int bit = 0; bit < 64; ++bit) {

@@ -31,7 +31,7 @@ struct Fp64Sigmas {
   static constexpr double kTwice = 0x1p32 + 1;
 
   static ADIT_DEVICE Word Times(Word x, double factor) {
-    return __double2loint(__dmul_rz(__hiloint2double(0, x), factor));
+    return __double2loint(__dmul_rz(__hiloint2double(0, static_cast<int>(x)), factor));
   }
   static ADIT_DEVICE Word Zero(Word x) { return Rotate(x, 7) ^ Times(x, kTwice * 0x1p-18) ^ Times(x, 0x1p-3); }
   static ADIT_DEVICE Word One(Word x) { return Times(x, kTwice * 0x1p-17) ^ Rotate(x, 19) ^ Times(x, 0x1p-10); }

@@ -12,9 +12,13 @@ constexpr std::uint8_t kXor = 0xf0 ^ 0xcc;
 constexpr std::uint8_t kXnor = 0xff ^ kXor;
 
 ADIT_DEVICE std::uint32_t Low(std::uint64_t word) { return word; }
-ADIT_DEVICE std::uint32_t High(std::uint64_t word) { return __double2hiint(__longlong_as_double(word)); }
+ADIT_DEVICE double AsDouble(std::uint64_t word) { return __longlong_as_double(static_cast<long long>(word)); }
+ADIT_DEVICE double AsDouble(std::uint32_t high, std::uint32_t low) {
+  return __hiloint2double(static_cast<int>(high), static_cast<int>(low));
+}
+ADIT_DEVICE std::uint32_t High(std::uint64_t word) { return __double2hiint(AsDouble(word)); }
 ADIT_DEVICE std::uint64_t Join(std::uint32_t high, std::uint32_t low) {
-  return __double_as_longlong(__hiloint2double(high, low));
+  return __double_as_longlong(AsDouble(high, low));
 }
 
 // In halves, since the compiler does not join a 64-bit NOT with an XOR.
@@ -46,7 +50,7 @@ struct Fp64Sum {
   ADIT_DEVICE explicit Fp64Sum(std::uint64_t start) : low(Low(start)), high(High(start)) {}
 
   ADIT_DEVICE std::uint64_t Add(std::uint64_t b, const Job& job, int word) {
-    const double sum = __hiloint2double(carries, low) + __longlong_as_double(job.low_halves[word]);
+    const double sum = AsDouble(carries, low) + AsDouble(job.low_halves[word]);
     carries = __double2hiint(sum);
     asm("add.cc.u32 %0, %2, %3; madc.lo.u32 %1, %1, %5, %4;"
         : "=&r"(low), "+r"(high)
@@ -78,7 +82,7 @@ __global__ void __launch_bounds__(kThreads, 1) Search(const Job shared, const cu
     Job job = shared;
     job.message[kNonceWord] ^= Join(cuda::SwapBytes(Low(nonce)), 0);
     const Words& state = job.state;
-    std::array sums = {Sum{state[0]}, Sum{state[1]}, Sum{state[2]}, Sum{state[3]}};
+    std::array<Sum, 4> sums = {Sum{state[0]}, Sum{state[1]}, Sum{state[2]}, Sum{state[3]}};
 #pragma unroll
     for (int i = kMixesOnHost; i < kRounds * kMixesPerRound; ++i) {
       Mix(job, sums[i % 4], i / kMixesPerRound, i % kMixesPerRound);

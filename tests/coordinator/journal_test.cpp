@@ -81,7 +81,7 @@ TEST_F(JournalTest, ListsSumsAndPagesAndNamesStayText) {
   Database database = Tables();
   for (int i = 0; i < 10; ++i)
     records::WriteOutcome(database, ReceiptOf(i, i < 3 ? odd : "rig"), i % 2 == 0 ? kAccepted : kStale, "",
-                          1800.0 * (i / 2 * 2));
+                          1800.0 * (i - i % 2));
   v1::SharesRequest request;
   request.set_limit(3);
   std::vector<double> times;

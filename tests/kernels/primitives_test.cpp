@@ -57,8 +57,7 @@ class OnEachBackend : public testing::TestWithParam<Backend> {
     for (std::size_t i = 0; i < count; ++i)
       records[i * width] = keys[i] = (i == 0 ? 1 : keys[i - 1]) + random_() % (most_gap + 1);
     Words sought = {0, 1, 2, 0xffffffff};
-    for (std::size_t i = 0; i < std::min<std::size_t>(count, 100'000); ++i)
-      sought.push_back(keys[random_() % count] + i % 2);
+    for (std::size_t i = 0; i < count; i += count / 100'000 + 1) sought.push_back(keys[i] + random_() % 2);
     const Bounds bounds{Put(sought, 1), Put(sought, 2), Put(sought, 3)};
     Must(primitives_->FindBounds({Put(records), width}, {Put(sought)}, bounds));
     const std::array found = {Must(primitives_->Read(bounds.lower)), Must(primitives_->Read(bounds.upper)),

@@ -61,14 +61,14 @@ StatusOr<Records> Twice::Harvest(const DeviceWords& into, KernelResult& result) 
   result.hashes += nonces_;
   result.hits += hits;
   if (hits > max_hits_) return Miscalculation("it finds {} hits where chance gives {}", hits, nonces_ >> target_bits_);
-  const Records sorted{into.Part(0, kHitWords * hits), kHitWords};
+  Records sorted{into.Part(0, kHitWords * hits), kHitWords};
   ADIT_TRY(primitives_.SortByKey({list_.Part(kListHead, kHitWords * hits), kHitWords}, sorted.words));
   return sorted;
 }
 
 StatusOr<Bounds> Twice::LookUp(const Records& sorted, const Records& sought) const {
   const std::size_t count = sought.count();
-  const Bounds bounds{bounds_.Part(0, count), bounds_.Part(count, count), bounds_.Part(2 * count, count)};
+  Bounds bounds{bounds_.Part(0, count), bounds_.Part(count, count), bounds_.Part(2 * count, count)};
   ADIT_TRY(primitives_.FindBounds(sorted, sought, bounds));
   return bounds;
 }

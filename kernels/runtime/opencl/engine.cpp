@@ -99,7 +99,7 @@ class OpenClEngine final : public Engine {
     return count;
   }
 
-  Seconds ideal_launch_time() const override { return 8ms; }
+  Seconds ideal_launch_time() const override { return 9ms; }
 
  private:
   struct Slot {

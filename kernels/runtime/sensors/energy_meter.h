@@ -21,7 +21,7 @@ class EnergyMeter {
   std::optional<double> watts_;
   std::optional<double> counter_;
   std::optional<Instant> read_at_;
-  RateMeter counted_{10s};
+  RateMeter counted_{60s};
 };
 
 }  // namespace adit

@@ -20,32 +20,33 @@ bool IsPlausible(Quantity quantity, double value) {
 struct SensorWatch::Board {
   struct Entry {
     double value = 0;
-    Instant read_at;
+    Instant good_until;
   };
 
-  explicit Board(Seconds its_period) : period(its_period) {}
-
-  void Follow(const Sensor& sensor) {
+  void Follow(const Sensor& sensor, Seconds period) {
+    const Seconds kept = std::max<Seconds>(kPeriodsKept * period, 1s);
     while (true) {
       const std::optional<double> value = sensor.read();
       std::unique_lock lock(mutex);
       entries.erase(sensor.quantity);
-      if (value && IsPlausible(sensor.quantity, *value)) entries[sensor.quantity] = {*value, Now()};
+      if (value && IsPlausible(sensor.quantity, *value)) entries[sensor.quantity] = {*value, Now() + kept};
       if (ending.wait_for(lock, period, [this] { return ended; })) return;
     }
   }
 
-  const Seconds period;
   std::mutex mutex;
   std::condition_variable ending;
   bool ended = false;
   std::map<Quantity, Entry> entries;
 };
 
-SensorWatch::SensorWatch(std::function<std::vector<Sensor>()> open, Seconds period)
-    : board_(std::make_shared<Board>(period)) {
-  std::thread([board = board_, open = std::move(open)] {
-    for (const Sensor& sensor : open()) std::thread(&Board::Follow, board, sensor).detach();
+SensorWatch::SensorWatch(std::function<std::vector<Sensor>()> open, Seconds period, int periods_per_energy)
+    : board_(std::make_shared<Board>()) {
+  std::thread([board = board_, open = std::move(open), period, periods_per_energy] {
+    for (const Sensor& sensor : open()) {
+      const int periods = sensor.quantity == Quantity::kJoules ? periods_per_energy : 1;
+      std::thread(&Board::Follow, board, sensor, periods * period).detach();
+    }
   }).detach();
 }
 
@@ -56,11 +57,11 @@ SensorWatch::~SensorWatch() {
 }
 
 Readings SensorWatch::Latest() const {
-  const Instant oldest = Now() - std::max<Seconds>(kPeriodsKept * board_->period, 1s);
+  const Instant now = Now();
   Readings readings;
   const std::scoped_lock lock(board_->mutex);
   for (const auto& [quantity, entry] : board_->entries) {
-    if (entry.read_at >= oldest) readings[quantity] = entry.value;
+    if (now <= entry.good_until) readings[quantity] = entry.value;
   }
   return readings;
 }

@@ -14,7 +14,8 @@ class SensorWatch {
  public:
   static constexpr int kPeriodsKept = 3;  // a reading that is older, and older than a second, is left out
 
-  SensorWatch(std::function<std::vector<Sensor>()> open, Seconds period);
+  // NVML spins for milliseconds over the energy counter, which loses nothing by being read more rarely.
+  SensorWatch(std::function<std::vector<Sensor>()> open, Seconds period, int periods_per_energy = 1);
   ~SensorWatch();
   SensorWatch(const SensorWatch&) = delete;
   SensorWatch& operator=(const SensorWatch&) = delete;
