@@ -23,8 +23,11 @@ void Farm::OnJob(Job job, Instant now) {
     sources_.emplace(sources_.rbegin()->first + 1, std::move(source));
     if (sources_.size() > kSourcesKept) sources_.erase(sources_.begin());
   }
+  const Job* const last = dispatcher_.current();
+  const bool same_algorithm = last != nullptr && &last->work->algorithm() == &job.work->algorithm();
   dispatcher_.Begin(std::move(job), streams_.size());
   job_came_at_ = now;
+  if (!same_algorithm) WeighAll(now);
   Announce(now);
 }
 
@@ -46,14 +49,16 @@ bool Farm::IsDrained() const {
   return hits_in_check_ == 0 && std::ranges::none_of(roster_.by_name() | std::views::values, is_busy);
 }
 
-void Farm::Announce(Instant now) {
-  // All are weighed before any is served, since the farm's whole capacity decides the target and the lease sizes.
+// Before any is served, since the farm's whole capacity decides the target and the lease sizes.
+void Farm::WeighAll(Instant now) {
   for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
     for (DeviceRecord& device : worker.devices) {
-      device.switching = has_job() && worker.stream && device.activity() == v1::Report::HASHING;
       dispatcher_.Weigh(device, CanHash(StateOf(worker, device, now)));
     }
   }
+}
+
+void Farm::Announce(Instant now) {
   for (WorkerRecord& worker : roster_.by_name() | std::views::values) Update(worker, true, now);
 }
 
@@ -62,6 +67,7 @@ void Farm::Update(WorkerRecord& worker, bool announce, Instant now) {
   worker.updated_at = now;
   for (DeviceRecord& device : worker.devices) {
     if (announce) {
+      device.switching = has_job() && worker.stream && device.activity() == v1::Report::HASHING;
       device.leases.DropHeld();
       device.out_of_space = false;
     }

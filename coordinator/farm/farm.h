@@ -91,6 +91,7 @@ class Farm {
   Status Read(StreamId id, const v1::WorkerMessage& message, Instant now);
   Status Join(StreamId id, const v1::Hello& hello, Instant now);
   void Drop(StreamId stream, const Status& why, Instant now);
+  void WeighAll(Instant now);
   void Announce(Instant now);
   void Update(WorkerRecord& worker, bool announce, Instant now);
   void Sweep(Instant now);

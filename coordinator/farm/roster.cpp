@@ -68,7 +68,7 @@ StatusOr<WorkerRecord*> Roster::Admit(const v1::Hello& hello, Instant now) {
             .is_namesake = name != wanted,
             .node = Printable(hello.node(), kMaxNameBytes),
             .version = Printable(hello.version(), kMaxLabelBytes),
-            .accounted_at = now};
+            .accounted_at = now - 1s * static_cast<double>(hello.instance() % 60)};  // lest all fall due together
   worker.devices.reserve(hello.devices_size());
   for (const v1::DeviceInfo& sent : hello.devices()) {
     worker.devices.push_back({.info = Cleaned(sent), .reported_at = now, .ledger = Ledger(now)});

@@ -1,5 +1,5 @@
 // One nonce at a time in each work-item: see midstate.h. The host defines SIGMA and DIGEST_MASK, and FP64_SUMS for the
-// variant that only NVIDIA compiles. cuda.cu explains the tricks.
+// variant that only NVIDIA compiles.
 
 typedef struct {
   ulong message[16];
@@ -36,6 +36,9 @@ uint funnel(uint low, uint high, int bits) {
   return low;
 }
 
+// A word of the first row, which is only ever added to. Integers below 2^52 have the bits of subnormal doubles, and add
+// as those do: so the FP64 pipe adds the message's low half, and its carries pile up in a word of their own. The high
+// halves go to the multiplier, times a `one` that the compiler cannot see through.
 typedef struct {
   uint low, high, carries;
 } Sum;

@@ -23,7 +23,8 @@
 namespace adit::rehearsal {
 namespace {
 
-constexpr std::size_t kTemplateBytes = 512;  // about what the practice pool's jobs take
+constexpr int kMostWorkersWithDeviceMetrics = 2000;  // as docs/performance.md advises
+constexpr std::size_t kTemplateBytes = 512;          // about what the practice pool's jobs take
 
 double ResidentBytes() {
   double pages = 0;
@@ -146,6 +147,7 @@ StatusOr<LoadFigures> RunLoadTest(const LoadSettings& settings) {
   }
   const TemporaryFolder folder;
   CoordinatorSettings farm{.journal = {folder.path() / "journal"}};
+  farm.device_metrics = settings.workers <= kMostWorkersWithDeviceMetrics;
   const std::string credentials = settings.tls ? folder.path() / "worker.pem" : "";
   if (settings.tls) {
     ADIT_TRY(IssueCredentials(folder.path(), {}).status());
