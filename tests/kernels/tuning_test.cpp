@@ -41,7 +41,7 @@ TEST(SelfTest, PassesOnlyAnExactKernel) {
   EXPECT_EQ(SelfTestOf(ToyKernel), OkStatus());
   for (const FakeKernel& wrong : {FakeKernel(Blind), FakeKernel(with_filter_off_by(1)),
                                   FakeKernel(with_filter_off_by(-1)), FakeKernel(misses_the_last)}) {
-    EXPECT_THAT(Reason(SelfTestOf(wrong)), HasSubstr("fails its known-answer test"));
+    EXPECT_THAT(Reason(SelfTestOf(wrong)), HasSubstr("fails a known-answer test"));
   }
 }
 
