@@ -6,6 +6,7 @@ import os
 import pathlib
 import pty
 import subprocess
+import termios
 
 import pytest
 from conftest import ADIT, CPU, WALLET, children_of, free_port, need, rpc, run, vectors, wait_until
@@ -162,6 +163,7 @@ def test_password_comes_from_a_file_as_people_save_it_or_from_the_terminal(chain
     command = ["setsid", "--ctty", "--wait", ADIT, *map(str, check)]
     with subprocess.Popen(command, stdin=its, stdout=its, stderr=its) as process:
         assert b"password" in os.read(ours, 100)
+        wait_until(lambda: not termios.tcgetattr(its)[3] & termios.ECHO, "the echo to end")  # OpenSSL prompts first
         os.write(ours, b"adit-test\n")
     assert process.returncode == 0
     assert b"adit-test" not in os.read(ours, 10000)
