@@ -1,7 +1,9 @@
 # Two libraries. `algorithms` has the references and job templates, and no GPU code: the coordinator links only this.
 # `search` has the kernels and what runs them.
-add_library(adit_algorithms STATIC algorithm.cpp bitcoin/job_template.cpp bitcoin/merkle.cpp)
-target_link_libraries(adit_algorithms PUBLIC adit_common)
+add_library(adit_algorithms STATIC
+  algorithm.cpp bitcoin/job_template.cpp bitcoin/merkle.cpp
+  dataset/chain.cpp dataset/job_template.cpp dataset/light_cache.cpp)
+target_link_libraries(adit_algorithms PUBLIC adit_common PRIVATE Threads::Threads)
 
 add_library(adit_search STATIC kernel_set.cpp)
 target_link_libraries(adit_search PUBLIC adit_algorithms PRIVATE hwy::hwy)
@@ -15,6 +17,9 @@ function(adit_algorithm name)
   target_sources(adit_algorithms PRIVATE ${sources_REFERENCE})
   adit_search_sources(${sources_SEARCH})
   set_property(GLOBAL APPEND_STRING PROPERTY ADIT_ALGORITHMS " X(${name})")
+  if(sources_SEARCH)
+    set_property(GLOBAL APPEND_STRING PROPERTY ADIT_KERNEL_SETS " X(${name})")
+  endif()
 endfunction()
 
 file(GLOB definitions CONFIGURE_DEPENDS */definition.cpp)
@@ -24,5 +29,7 @@ foreach(definition IN LISTS definitions)
 endforeach()
 
 get_property(algorithms GLOBAL PROPERTY ADIT_ALGORITHMS)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernels/registered.h
-     CONTENT "#pragma once\n#define ADIT_FOR_EACH_ALGORITHM(X)${algorithms}\n")
+get_property(kernel_sets GLOBAL PROPERTY ADIT_KERNEL_SETS)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/kernels/registered.h CONTENT "#pragma once
+#define ADIT_FOR_EACH_ALGORITHM(X)${algorithms}
+#define ADIT_FOR_EACH_KERNEL_SET(X)${kernel_sets}\n")

@@ -17,6 +17,9 @@
 namespace adit {
 
 struct Algorithm;
+namespace dataset {
+struct Chain;
+}
 
 // Makes the headers of one job. Workers call it themselves, so a GPU that runs out of nonces never waits for the
 // network. Different variants must give different headers.
@@ -28,6 +31,11 @@ class JobTemplate {
   virtual std::uint64_t variant_count() const = 0;
   virtual Header HeaderFor(std::uint64_t variant) const = 0;
   virtual Bytes Encode() const = 0;  // for Algorithm::decode_template
+  // Those that may be leased. A pool's nonce prefix narrows them.
+  virtual PositionRange positions() const { return {0, size()}; }
+  // Does now what would hold up the first hash of this job, or of those soon to come. It can take seconds, so call it
+  // on a thread that can wait. A second call is quick.
+  virtual void WarmUp() const {}
 
   Position size() const;
   Bytes InputAt(Position position) const;
@@ -38,6 +46,11 @@ struct KnownAnswer {
   std::string_view input;  // hex
   std::size_t nonce_offset = 0;
   std::string_view digest;  // hex, most significant byte first
+};
+
+struct Hashed {
+  Uint256 digest;
+  Bytes mix;  // which the pools of some algorithms want with a share; empty for the others
 };
 
 struct Algorithm {
@@ -56,10 +69,17 @@ struct Algorithm {
   StatusOr<std::shared_ptr<const JobTemplate>> (*decode_template)(ByteView encoded) = nullptr;
   std::vector<KnownAnswer> known_answers;
 
+  double hash_seconds = 2e-6;  // roughly what `hash` costs one core: the price of checking a hit
+  Hashed (*hash_with_mix)(ByteView input) = nullptr;
+  // Of an algorithm with a dataset: see kernels/dataset/. Its first hash in each epoch takes seconds.
+  const dataset::Chain* chain = nullptr;
+  std::string_view kernels_of;  // another algorithm, if this one has no kernels of its own
+
   std::uint64_t last_nonce() const { return ~std::uint64_t{0} >> (64 - nonce_bits); }
   std::uint64_t NonceIn(const Header& header) const;
   Bytes WithNonce(const Header& header, std::uint64_t nonce) const;
   Uint256 Hash(const Header& header, std::uint64_t nonce) const { return hash(WithNonce(header, nonce)); }
+  Hashed HashWithMix(ByteView input) const { return hash_with_mix ? hash_with_mix(input) : Hashed{hash(input), {}}; }
   bool Meets(const Uint256& digest, const Uint256& target) const {
     return equal_wins ? digest <= target : digest < target;
   }

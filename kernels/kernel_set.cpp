@@ -10,7 +10,7 @@ namespace adit {
   std::vector<OpenClKernel> OpenClKernels(); \
   std::vector<CudaKernel> CudaKernels();     \
   }
-ADIT_FOR_EACH_ALGORITHM(ADIT_DECLARE)
+ADIT_FOR_EACH_KERNEL_SET(ADIT_DECLARE)
 
 #ifdef ADIT_HAS_CUDA
 #define ADIT_CUDA_KERNELS(name) name::CudaKernels()
@@ -23,7 +23,7 @@ ADIT_FOR_EACH_ALGORITHM(ADIT_DECLARE)
 KernelSet KernelsFor(std::string_view algorithm) {
 #define ADIT_MATCH(name) \
   if (algorithm == #name) return {name::CpuKernels(), name::OpenClKernels(), ADIT_CUDA_KERNELS(name)};
-  ADIT_FOR_EACH_ALGORITHM(ADIT_MATCH)
+  ADIT_FOR_EACH_KERNEL_SET(ADIT_MATCH)
   return {};
 }
 

@@ -1,0 +1,74 @@
+#include "kernels/dataset/job_template.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "common/packing.h"
+#include "common/text.h"
+#include "kernels/dataset/light_cache.h"
+
+namespace adit::dataset {
+namespace {
+
+class Template final : public JobTemplate {
+ public:
+  Template(const Algorithm& algorithm, const Input& input, NonceSpace nonces)
+      : algorithm_(algorithm), input_(input), nonces_(nonces) {}
+
+  const Algorithm& algorithm() const override { return algorithm_; }
+  std::uint64_t variant_count() const override { return 1; }
+  Header HeaderFor(std::uint64_t /*variant*/) const override { return {input_.ToBytes(), kNonceOffset}; }
+  PositionRange positions() const override { return {nonces_.first, Position(nonces_.last) + 1}; }
+  void WarmUp() const override { dataset::WarmUp(*algorithm_.chain, input_.height); }
+
+  Bytes Encode() const override {
+    Packer pack;
+    pack(input_.header_hash, input_.height, nonces_.first, nonces_.last);
+    return pack.bytes;
+  }
+
+ private:
+  const Algorithm& algorithm_;
+  Input input_;
+  NonceSpace nonces_;
+};
+
+}  // namespace
+
+Input Input::Parse(ByteView input) {
+  Input parsed{.nonce = Load<std::uint64_t>(std::endian::big, input, kNonceOffset),
+               .height = Load<Height>(std::endian::big, input, kHeightOffset)};
+  std::ranges::copy(input.first(kNonceOffset), parsed.header_hash.begin());
+  return parsed;
+}
+
+Bytes Input::ToBytes() const {
+  return Joined(header_hash, BytesOf(std::endian::big, nonce), BytesOf(std::endian::big, height));
+}
+
+StatusOr<NonceSpace> NonceSpace::WithPrefix(std::string_view digits) {
+  if (digits.empty()) return NonceSpace{};
+  std::uint64_t prefix = 0;
+  if (digits.size() > 15 || std::from_chars(digits.begin(), digits.end(), prefix, 16).ptr != digits.end()) {
+    return Invalid("the nonce prefix '{}' is not up to 15 hex digits", Printable(digits, 32));
+  }
+  const std::size_t free_bits = 64 - 4 * digits.size();
+  return NonceSpace{prefix << free_bits, ((prefix + 1) << free_bits) - 1};
+}
+
+StatusOr<std::shared_ptr<const JobTemplate>> MakeTemplate(const Algorithm& algorithm, const Hash256& header_hash,
+                                                          std::uint64_t height, NonceSpace nonces) {
+  ADIT_TRY(algorithm.chain->CheckHeight(height));
+  return std::make_shared<Template>(algorithm, Input{header_hash, 0, static_cast<Height>(height)}, nonces);
+}
+
+StatusOr<std::shared_ptr<const JobTemplate>> DecodeTemplate(const Algorithm& algorithm, ByteView encoded) {
+  Input input;
+  NonceSpace nonces;
+  Unpacker unpack(encoded);
+  unpack(input.header_hash, input.height, nonces.first, nonces.last);
+  if (!unpack.fitted() || nonces.first > nonces.last) return Invalid("a malformed {} template", algorithm.name);
+  return MakeTemplate(algorithm, input.header_hash, input.height, nonces);
+}
+
+}  // namespace adit::dataset

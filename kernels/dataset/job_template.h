@@ -1,0 +1,62 @@
+// The input of the family's hashes, with numbers most significant byte first:
+//
+//     0             32      40       44
+//     | header hash | nonce | height |
+//
+// The pool makes the header hash, so a job has one variant, and a position is a nonce.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "kernels/algorithm.h"
+#include "kernels/dataset/chain.h"
+
+namespace adit::dataset {
+
+inline constexpr std::size_t kNonceOffset = 32;
+inline constexpr std::size_t kHeightOffset = 40;
+inline constexpr std::size_t kInputSize = 44;
+
+struct Input {
+  Hash256 header_hash{};
+  std::uint64_t nonce = 0;
+  Height height = 0;
+
+  static Input Parse(ByteView input);  // of kInputSize bytes
+  Bytes ToBytes() const;
+};
+
+// The nonces that a pool leaves to us, both ends included.
+struct NonceSpace {
+  std::uint64_t first = 0;
+  std::uint64_t last = ~std::uint64_t{0};
+
+  // Those that start with these 0 to 15 hex digits.
+  static StatusOr<NonceSpace> WithPrefix(std::string_view digits);
+  // For a pool that gives every miner the same job: at least half of all nonces, from a random one on.
+  static NonceSpace FromRandom(std::uint64_t random) { return {.first = random >> 1}; }
+};
+
+// The algorithm is one with a chain. Refuses a height past its last.
+StatusOr<std::shared_ptr<const JobTemplate>> MakeTemplate(const Algorithm& algorithm, const Hash256& header_hash,
+                                                          std::uint64_t height, NonceSpace nonces);
+StatusOr<std::shared_ptr<const JobTemplate>> DecodeTemplate(const Algorithm& algorithm, ByteView encoded);
+
+// Completes an algorithm of the family with what they all have in common.
+template <const Algorithm& (*Definition)(), const Chain& kChain, Hashed (*Hash)(const Chain&, const Input&)>
+Algorithm Define(Algorithm algorithm) {
+  algorithm.input_size = kInputSize;
+  algorithm.nonce_offset = kNonceOffset;
+  algorithm.nonce_bits = 64;
+  algorithm.nonce_order = std::endian::big;
+  algorithm.equal_wins = true;
+  algorithm.hash = [](ByteView input) { return Hash(kChain, Input::Parse(input)).digest; };
+  algorithm.hash_with_mix = [](ByteView input) { return Hash(kChain, Input::Parse(input)); };
+  algorithm.decode_template = [](ByteView encoded) { return DecodeTemplate(Definition(), encoded); };
+  algorithm.chain = &kChain;
+  return algorithm;
+}
+
+}  // namespace adit::dataset

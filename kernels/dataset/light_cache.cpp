@@ -1,0 +1,83 @@
+#include "kernels/dataset/light_cache.h"
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <list>
+#include <mutex>
+
+namespace adit::dataset {
+namespace {
+
+Item Keccak512(const Item& item) { return dataset::Keccak512(std::bit_cast<std::array<std::uint8_t, 64>>(item)); }
+
+}  // namespace
+
+Item Keccak512(ByteView message) {
+  std::array<std::uint8_t, sizeof(KeccakState<std::uint64_t>)> block{};
+  std::ranges::copy(message, block.begin());
+  block[message.size()] = 0x01;
+  block[71] |= 0x80;
+  auto state = std::bit_cast<KeccakState<std::uint64_t>>(block);
+  Permute(state);
+  Item digest{};
+  std::memcpy(digest.data(), state.data(), sizeof digest);
+  return digest;
+}
+
+std::shared_ptr<const LightCache> LightCache::Of(const Epoch& epoch) {
+  using Entry = std::pair<Epoch, std::shared_future<std::shared_ptr<const LightCache>>>;
+  static std::mutex mutex;
+  static auto& kept = *new std::list<Entry>();  // the last used first; threads may outlive statics
+
+  std::unique_lock lock(mutex);
+  if (const auto known = std::ranges::find(kept, epoch, &Entry::first); known != kept.end()) {
+    kept.splice(kept.begin(), kept, known);
+  } else {
+    kept.emplace_front(
+        epoch, std::async(std::launch::deferred, [epoch] { return std::make_shared<const LightCache>(epoch); }));
+    if (kept.size() > kKept) kept.pop_back();
+  }
+  const auto cache = kept.front().second;
+  lock.unlock();
+  return cache.get();
+}
+
+LightCache::LightCache(const Epoch& epoch) : epoch_(epoch), cache_(epoch.cache_items) {
+  const std::uint32_t size = epoch.cache_items;
+  cache_[0] = Keccak512(epoch.Seed());
+  for (std::uint32_t i = 1; i < size; ++i) cache_[i] = Keccak512(cache_[i - 1]);
+  for (int pass = 0; pass < 3; ++pass) {
+    for (std::uint32_t i = 0; i < size; ++i) {
+      __builtin_prefetch(&cache_[cache_[(i + 1) % size][0] % size]);
+      Item mixed = cache_[(i + size - 1) % size];
+      const Item& other = cache_[cache_[i][0] % size];
+      for (std::size_t k = 0; k < mixed.size(); ++k) mixed[k] ^= other[k];
+      cache_[i] = Keccak512(mixed);
+    }
+  }
+  head_ = Row<256>(0);
+}
+
+void LightCache::Derive(std::uint32_t first, std::span<Item> items) const {
+  const std::uint32_t size = epoch_.cache_items;
+  for (std::uint32_t index = first; Item & item : items) {
+    item = cache_[index % size];
+    item[0] ^= index++;
+    item = Keccak512(item);
+  }
+  for (std::uint32_t j = 0; j < epoch_.parents; ++j) {
+    for (std::uint32_t index = first; Item & item : items) {
+      const Item parent = cache_[Fnv(index++ ^ j, item[j % 16]) % size];
+      for (std::size_t k = 0; k < item.size(); ++k) item[k] = Fnv(item[k], parent[k]);
+    }
+  }
+  for (Item& item : items) item = Keccak512(item);
+}
+
+void WarmUp(const Chain& chain, Height height) {
+  LightCache::Of(chain.EpochAt(height));
+  if (chain.NextEpochMayBeNear(height)) LightCache::Of(chain.EpochAt(chain.NextEpochStart(height)));
+}
+
+}  // namespace adit::dataset

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/bytes.h"
+#include "kernels/dataset/chain.h"
+#include "kernels/dataset/mixing.h"
+
+namespace adit::dataset {
+
+template <class Lane>
+[[gnu::flatten]] void Permute(KeccakState<Lane>& state) {
+  for (int round = 0; round < kKeccakRounds<Lane>; ++round) KeccakRound(state, erc918::kRoundConstants[round]);
+}
+
+// Of at most 71 bytes, with the original padding.
+Item Keccak512(ByteView message);
+
+// A sixty-fourth of the dataset's size, from which any of its items can be worked out.
+class LightCache {
+ public:
+  static constexpr std::size_t kKept = 3;  // by Of: the last epoch, this one and the next
+
+  // From any thread. Takes seconds, unless the cache is among those kept. Callers that want the same one share the
+  // work, and those that want another do not wait for it.
+  static std::shared_ptr<const LightCache> Of(const Epoch& epoch);
+
+  explicit LightCache(const Epoch& epoch);
+
+  const Epoch& epoch() const { return epoch_; }
+  std::span<const Item> cache_items() const { return cache_; }
+
+  // Of the dataset, from the item `first` on. Several take hardly longer than one, whose reads wait for each other.
+  void Derive(std::uint32_t first, std::span<Item> items) const;
+  template <std::size_t Count>
+  Words<16 * Count> Row(std::uint32_t index) const {
+    std::array<Item, Count> items{};
+    Derive(index * Count, items);
+    return std::bit_cast<Words<16 * Count>>(items);
+  }
+
+  // The dataset's first 16 KiB, which KawPow reads all the time.
+  const Words<4096>& head() const { return head_; }
+
+ private:
+  Epoch epoch_;
+  std::vector<Item> cache_;
+  Words<4096> head_{};
+};
+
+// Builds the cache that a hash at this height needs, and the next if its epoch may be near. Call it on a thread that
+// can wait.
+void WarmUp(const Chain& chain, Height height);
+
+}  // namespace adit::dataset

@@ -1,0 +1,2 @@
+adit_algorithm(kawpow
+  REFERENCE definition.cpp program.cpp reference.cpp)
