@@ -144,7 +144,7 @@ Status Run(const std::vector<std::string>& arguments) {
   fmt::print("{}, {} physical cores\n\n", TakeInventory(Backend::kCpu).devices.front().model, cores.size());
   fmt::print("| Algorithm | Kernel | One core | Baseline | Its rate | Ratio | All cores | Scaling | Unshared |\n");
   fmt::print("|---|---|---|---|---|---|---|---|---|\n");
-  for (const Algorithm* algorithm : AllAlgorithms()) {
+  for (const Algorithm* algorithm : AlgorithmsToTry(Device{})) {
     if (only == nullptr || algorithm == only) ADIT_TRY(Compare(*algorithm, cores, Seconds(seconds)));
   }
   return OkStatus();

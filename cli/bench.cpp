@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/device_flags.h"
+#include "cli/height_flag.h"
 #include "cli/table.h"
 #include "common/rate.h"
 #include "common/text.h"
@@ -17,6 +18,7 @@ namespace {
 struct BenchOptions {
   const Algorithm* algorithm = nullptr;  // none: all
   DeviceOptions devices;
+  HeightOption height;
   Seconds duration = 3s;
   bool every_kernel = false;
   bool json = false;
@@ -30,11 +32,11 @@ struct Result {
   std::optional<double> watts;
 };
 
-StatusOr<Result> Measure(const Algorithm& algorithm, const ChosenDevice& chosen, const std::vector<Variant>& variants,
+StatusOr<Result> Measure(const Stage& stage, const ChosenDevice& chosen, const std::vector<Variant>& variants,
                          const BenchOptions& options) {
   constexpr Seconds kLongestPart = 1s;  // between two looks at the heat
   const SensorWatch sensors(std::bind_front(OpenSensors, chosen.device), 50ms);
-  ADIT_ASSIGN(const TunedKernel kernel, TuneFastest(algorithm, variants, chosen.intensity));
+  ADIT_ASSIGN(const TunedKernel kernel, TuneFastest(stage, variants, chosen.intensity));
   spdlog::info("  timing the kernel '{}' for {:g} s, at about {}", kernel.name, options.duration.count(),
                FormatRate(kernel.hashes_per_second));
   Climate climate(options.devices.heat);
@@ -44,24 +46,32 @@ StatusOr<Result> Measure(const Algorithm& algorithm, const ChosenDevice& chosen,
   double rate = 0;
   for (int part = 0; part < parts; ++part) {
     ADIT_ASSIGN(const double its_rate,
-                MeasureRate(algorithm, *kernel.searcher, options.duration / parts, kernel.hashes_per_second));
+                MeasureRate(stage, *kernel.searcher, options.duration / parts, kernel.hashes_per_second));
     rate += its_rate / parts;
     climate.Add(sensors.Latest(), Now());
     if (!climate.overheating().empty()) return Failure("{}", climate.overheating());
   }
   const double joules = climate.sensors().energy_joules();
-  return Result{algorithm.name, chosen.device, kernel.name, rate,
+  return Result{stage.algorithm().name, chosen.device, kernel.name, rate,
                 joules > 0 ? std::optional(joules / (Now() - start).count()) : std::nullopt};
 }
 
 // One result for the fastest kernel, or one for each.
-std::vector<StatusOr<Result>> MeasureKernels(const Algorithm& algorithm, const ChosenDevice& chosen,
+std::vector<StatusOr<Result>> MeasureKernels(const Stage& stage, const ChosenDevice& chosen,
                                              const BenchOptions& options) {
-  const StatusOr<std::vector<Variant>> variants = VariantsFor(algorithm, chosen.device);
+  const StatusOr<std::vector<Variant>> variants =
+      VariantsFor(stage, chosen.device, [last = std::string()](const Progress& progress) mutable {
+        if (std::exchange(last, progress.step) != progress.step) spdlog::info("  {}", progress.step);
+        return true;
+      });
+  if (absl::IsResourceExhausted(variants.status()) && options.algorithm == nullptr) {
+    spdlog::warn("  skipped: {}", Reason(variants.status()));
+    return {};
+  }
   if (!variants.ok()) return {variants.status()};
-  if (!options.every_kernel) return {Measure(algorithm, chosen, *variants, options)};
+  if (!options.every_kernel) return {Measure(stage, chosen, *variants, options)};
   std::vector<StatusOr<Result>> results;
-  for (const Variant& variant : *variants) results.push_back(Measure(algorithm, chosen, {variant}, options));
+  for (const Variant& variant : *variants) results.push_back(Measure(stage, chosen, {variant}, options));
   return results;
 }
 
@@ -101,20 +111,27 @@ void PrintTable(const std::vector<Result>& results) {
 Status Run(const BenchOptions& options) {
   ADIT_ASSIGN(const auto devices, options.devices.Choose());
   std::vector<Result> results;
-  const auto algorithms = options.algorithm != nullptr ? std::span(&options.algorithm, 1) : AllAlgorithms();
+  std::vector<std::pair<Stage, ChosenDevice>> trials;
+  for (const ChosenDevice& chosen : devices) {
+    for (const Algorithm* algorithm :
+         options.algorithm != nullptr ? std::vector{options.algorithm} : AlgorithmsToTry(chosen.device)) {
+      ADIT_ASSIGN(const Stage stage, options.height.StageOf(*algorithm));
+      trials.emplace_back(stage, chosen);
+    }
+  }
+  std::ranges::stable_sort(trials, {}, [](const auto& trial) { return trial.first.algorithm().name; });
   int step = 0;
   int failures = 0;
-  for (const Algorithm* algorithm : algorithms) {
-    for (const ChosenDevice& chosen : devices) {
-      spdlog::info("[{}/{}] {} on {} ({}): testing and tuning its kernels", ++step, algorithms.size() * devices.size(),
-                   algorithm->name, chosen.device.id, NameOf(chosen.device.backend));
-      for (const StatusOr<Result>& result : MeasureKernels(*algorithm, chosen, options)) {
-        if (result.ok()) {
-          results.push_back(*result);
-        } else {
-          spdlog::error("{} on {}: {}", algorithm->name, chosen.device.id, Reason(result.status()));
-          ++failures;
-        }
+  for (const auto& [stage, chosen] : trials) {
+    const std::string_view name = stage.algorithm().name;
+    spdlog::info("[{}/{}] {} on {} ({}): testing and tuning its kernels", ++step, trials.size(), name, chosen.device.id,
+                 NameOf(chosen.device.backend));
+    for (const StatusOr<Result>& result : MeasureKernels(stage, chosen, options)) {
+      if (result.ok()) {
+        results.push_back(*result);
+      } else {
+        spdlog::error("{} on {}: {}", name, chosen.device.id, Reason(result.status()));
+        ++failures;
       }
     }
   }
@@ -128,10 +145,11 @@ Command Bench() {
   const auto options = std::make_shared<BenchOptions>();
   return {
       .name = "bench",
-      .summary = "Measure each algorithm on each device, checking every hit against the reference",
+      .summary = "Measure each algorithm on each device, checking its hits against the reference",
       .example = "adit bench -a erc918 -d 0 --seconds 10",
       .flags = {{AlgorithmFlag(options->algorithm),
                  {"--seconds", "S", "How long each measurement takes (default 3)", Into(options->duration, Duration)},
+                 options->height.flag("Of the block, for KawPow and Etchash (default: a recent one)"),
                  Switch("--every-kernel", "Measure every kernel, not only the fastest", options->every_kernel),
                  Switch("--json", "Print JSON", options->json)},
                 options->devices.flags()},

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/height_flag.h"
 
 namespace adit::cli {
 namespace {
@@ -8,12 +8,18 @@ namespace {
 struct HashOptions {
   const Algorithm* algorithm = nullptr;
   std::string input;
+  HeightOption height;
+  bool mix = false;
 };
 
 Status Run(const HashOptions& options) {
   const Algorithm& algorithm = *options.algorithm;
-  ADIT_ASSIGN(const Bytes input, HexOfSize(options.input, algorithm.input_size, "the input"));
-  fmt::print("{}\n", algorithm.hash(input).ToHex().substr(0, 2 * algorithm.digest_size));
+  if (options.mix && algorithm.hash_with_mix == nullptr)
+    return Invalid("{} has no mix: leave out --mix", algorithm.name);
+  ADIT_ASSIGN(const Header header, options.height.Read(algorithm, options.input, "the input"));
+  const Hashed hashed = algorithm.HashWithMix(header.bytes);
+  fmt::print("{}\n", hashed.digest.ToHex().substr(0, 2 * algorithm.digest_size));
+  if (options.mix) fmt::print("{}\n", ToHex(hashed.mix));
   return OkStatus();
 }
 
@@ -25,7 +31,10 @@ Command Hash() {
           .summary = "Print the hash of one input, most significant byte first",
           .example = "adit hash -a erc918 $(printf '00%.0s' {1..84})",
           .flags = {{Required(AlgorithmFlag(options->algorithm)),
-                     Required({"input", "HEX", "The whole input", Into(options->input)})}},
+                     Required({"input", "HEX", "The whole input; with --height, the header hash and the nonce",
+                               Into(options->input)}),
+                     options->height.flag("Of the block, for KawPow and Etchash"),
+                     Switch("--mix", "Print their mix too, on a second line", options->mix)}},
           .run = [options] { return Run(*options); }};
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/device_flags.h"
+#include "cli/height_flag.h"
 #include "kernels/runtime/inventory.h"
 #include "kernels/runtime/tuning.h"
 
@@ -14,6 +15,7 @@ struct SearchOptions {
   const Algorithm* algorithm = nullptr;
   std::string input;
   std::string target;
+  HeightOption height;
   NonceRange range;
   DeviceOptions devices;
 };
@@ -21,19 +23,19 @@ struct SearchOptions {
 Status Run(const SearchOptions& options) {
   const Algorithm& algorithm = *options.algorithm;
   const NonceRange range = options.range;
-  ADIT_ASSIGN(Bytes input, HexOfSize(options.input, algorithm.input_size, "--input"));
+  ADIT_ASSIGN(const Header header, options.height.Read(algorithm, options.input, "--input"));
   ADIT_ASSIGN(const Bytes target_bytes, HexOfSize(options.target, algorithm.digest_size, "--target"));
   if (Position(range.start) + range.count > Position(algorithm.last_nonce()) + 1) {
     return Invalid("the range passes {}, the last nonce of {}: lower --start or --count", algorithm.last_nonce(),
                    algorithm.name);
   }
-  const Header header{std::move(input), algorithm.nonce_offset};
+  const Stage stage(algorithm, header);
   const Uint256 target = Uint256::FromBigEndian(target_bytes);
 
   ADIT_ASSIGN(const auto devices, options.devices.Choose());
   const auto& [device, intensity] = devices.front();
-  ADIT_ASSIGN(const std::vector<Variant> variants, VariantsFor(algorithm, device));
-  ADIT_ASSIGN(const TunedKernel kernel, TuneFastest(algorithm, variants, intensity));
+  ADIT_ASSIGN(const std::vector<Variant> variants, VariantsFor(stage, device));
+  ADIT_ASSIGN(const TunedKernel kernel, TuneFastest(stage, variants, intensity));
   spdlog::debug("searching on {} with the {} kernel '{}'", device.id, NameOf(device.backend), kernel.name);
 
   return kernel.searcher->Search(header, range, target.top64(), [&](const Findings& findings) {
@@ -56,7 +58,8 @@ Command Search() {
                      Required({"--input", "HEX", "The whole input; its nonce is replaced", Into(options->input)}),
                      Required({"--target", "HEX", "As wide as the hash", Into(options->target)}),
                      Required({"--start", "N", "The first nonce", Into(options->range.start, any_nonce)}),
-                     Required({"--count", "N", "How many nonces", Into(options->range.count, any_nonce)})},
+                     Required({"--count", "N", "How many nonces", Into(options->range.count, any_nonce)}),
+                     options->height.flag("Of the block, for KawPow and Etchash")},
                     options->devices.flags()},
           .run = [options] { return Run(*options); }};
 }

@@ -1,4 +1,4 @@
-# Sets ADIT_HAS_CUDA and, with a toolkit, ADIT_OLDEST_CUDA_ARCHITECTURE.
+# Sets ADIT_HAS_CUDA and, with a toolkit, ADIT_OLDEST_CUDA_ARCHITECTURE and ADIT_PTX_ARCHITECTURE.
 set(ADIT_HAS_CUDA OFF)
 if(ADIT_CUDA)
   find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
@@ -19,11 +19,13 @@ if(nvcc_version VERSION_LESS 12.4) # these refuse g++ 13, Ubuntu 24.04's default
   find_program(CMAKE_CUDA_HOST_COMPILER g++-12)
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+string(REGEX MATCHALL "[0-9]+" known "${known}")
+list(SORT known COMPARE NATURAL)
+list(GET known 0 ADIT_PTX_ARCHITECTURE) # of what the driver compiles: the oldest serves every card
+
 # Machine code for every architecture that this toolkit knows, and PTX of the newest for cards yet to come.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
-  string(REGEX MATCHALL "[0-9]+" known "${known}")
-  list(SORT known COMPARE NATURAL)
   list(POP_BACK known newest)
   list(TRANSFORM known APPEND -real)
   set(CMAKE_CUDA_ARCHITECTURES ${known} ${newest} CACHE STRING "CUDA architectures, as numbers")

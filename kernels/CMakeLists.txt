@@ -1,7 +1,7 @@
 # Two libraries. `algorithms` has the references and job templates, and no GPU code: the coordinator links only this.
 # `search` has the kernels and what runs them.
 add_library(adit_algorithms STATIC
-  algorithm.cpp bitcoin/job_template.cpp bitcoin/merkle.cpp
+  algorithm.cpp stage.cpp bitcoin/job_template.cpp bitcoin/merkle.cpp
   dataset/chain.cpp dataset/job_template.cpp dataset/light_cache.cpp)
 target_link_libraries(adit_algorithms PUBLIC adit_common PRIVATE Threads::Threads)
 
@@ -10,6 +10,7 @@ target_link_libraries(adit_search PUBLIC adit_algorithms PRIVATE hwy::hwy)
 set_target_properties(adit_search PROPERTIES UNITY_BUILD OFF) # Highway has a file include itself
 add_subdirectory(runtime)
 add_subdirectory(primitives)
+adit_search_sources(dataset/build.cl dataset/build.cu dataset/family.cl dataset/opencl.cpp)
 
 # Registers the folder NAME. Its .cu files are built where there is a toolkit; its .cl files are embedded as text.
 function(adit_algorithm name)
@@ -17,8 +18,10 @@ function(adit_algorithm name)
   target_sources(adit_algorithms PRIVATE ${sources_REFERENCE})
   adit_search_sources(${sources_SEARCH})
   set_property(GLOBAL APPEND_STRING PROPERTY ADIT_ALGORITHMS " X(${name})")
-  if(sources_SEARCH)
-    set_property(GLOBAL APPEND_STRING PROPERTY ADIT_KERNEL_SETS " X(${name})")
+  if(cpu.cpp IN_LIST sources_SEARCH)
+    set_property(GLOBAL APPEND_STRING PROPERTY ADIT_KERNEL_SETS " X(${name}, ${name}::CpuKernels())")
+  elseif(sources_SEARCH)
+    set_property(GLOBAL APPEND_STRING PROPERTY ADIT_KERNEL_SETS " X(${name}, {})")
   endif()
 endfunction()
 

@@ -4,7 +4,7 @@
 
 namespace adit {
 
-#define ADIT_DECLARE(name)                   \
+#define ADIT_DECLARE(name, cpu)              \
   namespace name {                           \
   std::vector<CpuKernel> CpuKernels();       \
   std::vector<OpenClKernel> OpenClKernels(); \
@@ -21,8 +21,8 @@ ADIT_FOR_EACH_KERNEL_SET(ADIT_DECLARE)
 #endif
 
 KernelSet KernelsFor(std::string_view algorithm) {
-#define ADIT_MATCH(name) \
-  if (algorithm == #name) return {name::CpuKernels(), name::OpenClKernels(), ADIT_CUDA_KERNELS(name)};
+#define ADIT_MATCH(name, cpu) \
+  if (algorithm == #name) return {cpu, name::OpenClKernels(), ADIT_CUDA_KERNELS(name)};
   ADIT_FOR_EACH_KERNEL_SET(ADIT_MATCH)
   return {};
 }

@@ -3,11 +3,15 @@
 //
 // Every kernel has the same contract. Given a job's constants, a range of nonces and a 64-bit filter, it reports
 // exactly the nonces whose digest has top 64 bits <= filter, in any order.
+//
+// The GPU kernels of an algorithm with a chain get its dataset as a last argument.
+// Without a cpu.cpp, the CPU searches with the reference.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -39,11 +43,14 @@ Bytes PrepareWith(const Header& header) {
   return bytes;
 }
 
+// The part of a kernel that changes with each period of its chain.
+using Generate = std::string (*)(std::uint32_t period);
+
 struct CpuKernel {
   std::string name;
   Prepare prepare = nullptr;
   // Runs on one thread, and appends to `hits`.
-  void (*search)(const void* job, NonceRange range, std::uint64_t filter, std::vector<std::uint64_t>& hits) = nullptr;
+  std::function<void(const void* job, NonceRange range, std::uint64_t filter, std::vector<std::uint64_t>& hits)> search;
   std::uint64_t batch_size = 4096;  // nonces that a thread takes at a time: under a millisecond's worth
 };
 
@@ -53,9 +60,11 @@ struct OpenClKernel {
   std::string name;
   Prepare prepare = nullptr;
   std::string source;
+  Generate program = nullptr;         // stands before the source
   std::string options;                // for the compiler, such as "-DCOPIES=4"
   std::uint32_t nonces_per_item = 1;  // NONCES_PER_ITEM in the source
   std::size_t group_size = 256;       // the most that is worth having; the device may allow less
+  std::size_t team_size = 1;          // a group is a multiple of this
   std::size_t local_bytes = 0;        // a device with less local memory skips this variant
   std::string required_extension;     // and so does one that lacks this
 };
@@ -65,6 +74,7 @@ struct CudaKernel {
   std::string name;
   Prepare prepare = nullptr;
   const void* entry = nullptr;
+  Generate ptx = nullptr;  // instead: a module whose entry is `Search`, for the driver to compile
   int block_size = 0;
   std::uint32_t batch_size = 0;  // nonces that a warp takes at a time: a power of two, about 0.1 ms' worth
   std::size_t shared_bytes = 0;  // dynamic shared memory; a card with less skips this variant

@@ -18,7 +18,7 @@ namespace adit::rehearsal {
 namespace {
 
 constexpr Seconds kGoodTime = 3s;  // of mining
-constexpr double kRate = 60'000;   // hashes a second, which one core does with ease in every algorithm
+constexpr double kRate = 60'000;  // hashes a second, which one core does with ease in every algorithm without a dataset
 
 [[noreturn]] void Block() {
   while (true) pause();
@@ -116,8 +116,8 @@ class ForgetfulMemory final : public Primitives::Backend {
   const std::unique_ptr<Primitives::Backend> real_ = primitives::OnHost();
 };
 
-StatusOr<std::vector<Variant>> SimulatedVariants(const Algorithm& algorithm, const Device& device) {
-  ADIT_ASSIGN(std::vector<Variant> variants, VariantsFor(algorithm, device));
+StatusOr<std::vector<Variant>> SimulatedVariants(const Stage& stage, const Device& device, const OnProgress& show) {
+  ADIT_ASSIGN(std::vector<Variant> variants, VariantsFor(stage, device, show));
   if (device.simulation.empty()) return variants;
   const auto load = [real = variants.front(), fault = device.simulation]() -> StatusOr<std::unique_ptr<Engine>> {
     ADIT_ASSIGN(std::unique_ptr<Engine> engine, real.load());

@@ -79,12 +79,8 @@ Status RunDeviceProcess(const Hardware& hardware) {
   ADIT_ASSIGN(const ChosenDevice chosen, ReceiveDevice());
   const PacketSocket parent = PacketSocket::ToParent();
 
-  Miner miner(
-      [&](const Algorithm& algorithm) -> StatusOr<TunedKernel> {
-        ADIT_ASSIGN(const std::vector<Variant> variants, hardware.variants(algorithm, chosen.device));
-        return TuneFastest(algorithm, variants, chosen.intensity);
-      },
-      [&](const v1::WorkerMessage& message) { parent.Send(message.SerializeAsString()); });
+  Miner miner([&](const Stage& stage, const OnProgress& show) { return hardware.variants(stage, chosen.device, show); },
+              chosen.intensity, [&](const v1::WorkerMessage& message) { parent.Send(message.SerializeAsString()); });
   std::thread([&] {
     v1::CoordinatorMessage message;
     while (const std::optional<std::string> packet = parent.Receive()) {

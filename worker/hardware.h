@@ -10,7 +10,8 @@ namespace adit {
 
 // How a worker reaches its devices. A rehearsal puts simulated ones behind it.
 struct Hardware {
-  StatusOr<std::vector<Variant>> (*variants)(const Algorithm& algorithm, const Device& device) = VariantsFor;
+  StatusOr<std::vector<Variant>> (*variants)(const Stage& stage, const Device& device,
+                                             const OnProgress& show) = VariantsFor;
   std::vector<Sensor> (*sensors)(const Device& device) = OpenSensors;
   StatusOr<Primitives> (*primitives)(const Device& device) = Primitives::Open;
 };

@@ -66,7 +66,8 @@ StatusOr<Height> Chain::HeightOfSeed(const Hash256& seed) const {
 
 bool Chain::NextEpochMayBeNear(Height height) const {
   const Height next = NextEpochStart(height);
-  return next <= last_height() && (height == EpochStart(height) || next - height <= kNearBlocks);
+  const bool unknown = period_length == 0 && height == EpochStart(height);
+  return next <= last_height() && (unknown || next - height <= kNearBlocks);
 }
 
 }  // namespace adit::dataset

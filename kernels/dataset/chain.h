@@ -49,7 +49,7 @@ struct Chain {
 
   // For jobs that name only their seed: the first height of its epoch. Takes up to 2 ms.
   StatusOr<Height> HeightOfSeed(const Hash256& seed) const;
-  // Whether to prepare for the next epoch. An epoch's first height may stand for any of them.
+  // Whether to prepare for the next epoch. Without periods, an epoch's first height may stand for any of them.
   bool NextEpochMayBeNear(Height height) const;
 
  private:

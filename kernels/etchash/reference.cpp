@@ -15,7 +15,7 @@ Hashed Hash(const dataset::Chain& chain, const dataset::Input& input) {
   const dataset::Item seed = dataset::Keccak512(Joined(input.header_hash, BytesOf(std::endian::little, input.nonce)));
 
   auto state = std::bit_cast<Words<32>>(std::array{seed, seed});
-  for (std::uint32_t i = 0; i < kReads; ++i) {
+  for (std::uint32_t i = 0; i < 64; ++i) {
     const Words<32> row = cache->Row<2>(Fnv(i ^ seed[0], state[i % 32]) % rows);
     for (std::size_t k = 0; k < state.size(); ++k) state[k] = Fnv(state[k], row[k]);
   }

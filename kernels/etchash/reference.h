@@ -4,8 +4,6 @@
 
 namespace adit::etchash {
 
-inline constexpr std::uint32_t kReads = 64;  // of 128 bytes each
-
 Hashed Hash(const dataset::Chain& chain, const dataset::Input& input);
 
 }  // namespace adit::etchash

@@ -7,6 +7,26 @@ function(adit_embed_opencl source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 endfunction()
 
+# Where there is a toolkit, makes the PTX of "a/b.cu" a string literal, for `user` to include as "a/b.cu.inc".
+function(adit_embed_ptx source user)
+  if(NOT ADIT_HAS_CUDA)
+    return()
+  endif()
+  cmake_path(ABSOLUTE_PATH source)
+  cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+  string(MAKE_C_IDENTIFIER ${name} target)
+  add_library(${target} OBJECT ${source})
+  set_target_properties(${target} PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES ${ADIT_PTX_ARCHITECTURE}-virtual
+                                             CUDA_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
+  set(text ${PROJECT_BINARY_DIR}/generated/${name}.inc)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cuda/embed_ptx.cmake)
+  add_custom_command(OUTPUT ${text} DEPENDS ${target} $<TARGET_OBJECTS:${target}> ${script}
+                     COMMAND ${CMAKE_COMMAND} -DFROM=$<TARGET_OBJECTS:${target}> -DTO=${text} -P ${script})
+  add_custom_target(${target}_text DEPENDS ${text})
+  add_dependencies(adit_search ${target}_text)
+  target_sources(adit_search PRIVATE ${user})
+endfunction()
+
 # Adds files to the `search` library.
 function(adit_search_sources)
   foreach(source IN LISTS ARGN)
@@ -19,9 +39,9 @@ function(adit_search_sources)
 endfunction()
 
 adit_search_sources(
-  device.cpp inventory.cpp searcher.cpp selection.cpp self_test.cpp tuning.cpp
+  datasets.cpp device.cpp inventory.cpp searcher.cpp selection.cpp self_test.cpp tuning.cpp workshop.cpp
   cpu/backend.cpp
-  opencl/devices.cpp opencl/engine.cpp opencl/launch.cl opencl/program.cpp
+  opencl/dataset.cpp opencl/devices.cpp opencl/engine.cpp opencl/launch.cl opencl/program.cpp
   sensors/hwmon.cpp sensors/nvml.cpp sensors/energy_meter.cpp sensors/sensors.cpp sensors/watch.cpp)
 # Highway leaves the VBMI target out unless asked. Scalable vectors cannot stand in arrays, and SSSE3 gains nothing.
 target_compile_definitions(adit_search PUBLIC HWY_WANT_AVX3_DL
@@ -29,7 +49,7 @@ target_compile_definitions(adit_search PUBLIC HWY_WANT_AVX3_DL
 target_link_libraries(adit_search PRIVATE OpenCL::OpenCL OpenSSL::Crypto spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
 
 if(ADIT_HAS_CUDA)
-  target_sources(adit_search PRIVATE cuda/devices.cpp cuda/engine.cpp)
+  target_sources(adit_search PRIVATE cuda/dataset.cpp cuda/devices.cpp cuda/engine.cpp)
   target_compile_definitions(adit_search PRIVATE ADIT_HAS_CUDA)
   set_source_files_properties(cuda/devices.cpp TARGET_DIRECTORY adit_search PROPERTIES
     COMPILE_DEFINITIONS ADIT_OLDEST_CUDA_ARCHITECTURE=${ADIT_OLDEST_CUDA_ARCHITECTURE})

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ struct LaunchResult {
   bool overflowed = false;            // there were more than kMaxHitsPerLaunch, and `nonces` lacks some
 };
 
-// One kernel, loaded on one device. All calls but Cancel come from one thread.
+// One kernel, loaded on one device. All calls but Cancel come from one thread at a time.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -43,6 +44,13 @@ class Engine {
   // How long a launch should take: a hit waits for the end of its launch, and each launch wakes the host.
   virtual Seconds ideal_launch_time() const = 0;
 };
+
+// Of a preparation that takes seconds.
+struct Progress {
+  std::string step;
+  std::optional<double> done;  // from 0 to 1
+};
+using OnProgress = std::function<bool(const Progress& progress)>;  // gives false to cancel it
 
 // A kernel that a device has the means to run.
 struct Variant {

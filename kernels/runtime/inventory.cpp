@@ -5,6 +5,7 @@
 
 #include "kernels/runtime/cpu/backend.h"
 #include "kernels/runtime/cuda/backend.h"
+#include "kernels/runtime/datasets.h"
 #include "kernels/runtime/opencl/backend.h"
 #include "kernels/runtime/selection.h"
 
@@ -42,11 +43,25 @@ Inventory TakeInventory(std::optional<Backend> wanted) {
   return inventory;
 }
 
-StatusOr<std::vector<Variant>> VariantsFor(const Algorithm& algorithm, const Device& device) {
-  const KernelSet kernels = KernelsFor(algorithm.name);
-  if (device.backend == Backend::kCuda) return cuda::Variants(device, kernels.cuda);
-  if (device.backend == Backend::kOpenCl) return opencl::Variants(device, kernels.opencl);
-  return cpu::Variants(device, kernels.cpu);
+std::vector<const Algorithm*> AlgorithmsToTry(const Device& device) {
+  std::vector<const Algorithm*> algorithms;
+  for (const Algorithm* algorithm : AllAlgorithms()) {
+    if (algorithm->kernels_of.empty() && (algorithm->chain == nullptr || device.is_gpu))
+      algorithms.push_back(algorithm);
+  }
+  return algorithms;
+}
+
+StatusOr<std::vector<Variant>> VariantsFor(const Stage& stage, const Device& device, const OnProgress& show) {
+  const Algorithm& algorithm = stage.algorithm();
+  const KernelSet kernels = KernelsFor(algorithm.kernels_of.empty() ? algorithm.name : algorithm.kernels_of);
+  if (device.backend == Backend::kCuda) return cuda::Variants(device, kernels.cuda, stage, show);
+  if (device.backend == Backend::kOpenCl) {
+    ADIT_ASSIGN(const opencl::Card card, opencl::OpenCard(device));
+    return opencl::Variants(card, kernels.opencl, stage, show);
+  }
+  if (stage.has_dataset()) ADIT_TRY(CacheOf(stage.epoch(), show).status());
+  return cpu::Variants(device, kernels.cpu.empty() ? std::vector{cpu::ReferenceKernel(algorithm)} : kernels.cpu);
 }
 
 }  // namespace adit

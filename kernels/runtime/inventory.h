@@ -1,19 +1,23 @@
-// The door to the back ends. Both calls load GPU drivers, which can hang: a worker makes them only in its children.
+// The door to the back ends. These calls load GPU drivers, which can hang: a worker makes them only in its children.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "common/status.h"
-#include "kernels/algorithm.h"
 #include "kernels/runtime/device.h"
 #include "kernels/runtime/engine.h"
+#include "kernels/stage.h"
 
 namespace adit {
 
 // All that the back ends see, with ids given. Asking for the CPU alone loads no driver.
 Inventory TakeInventory(std::optional<Backend> wanted = std::nullopt);
 
-StatusOr<std::vector<Variant>> VariantsFor(const Algorithm& algorithm, const Device& device);
+// For a trial that names none: each that has kernels of its own, but those with a dataset only on a GPU.
+std::vector<const Algorithm*> AlgorithmsToTry(const Device& device);
+
+// Has the device build the stage's dataset, if there is one: it stays while a variant or its engine does.
+StatusOr<std::vector<Variant>> VariantsFor(const Stage& stage, const Device& device, const OnProgress& show = {});
 
 }  // namespace adit

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/status.h"
-#include "kernels/algorithm.h"
 #include "kernels/runtime/searcher.h"
+#include "kernels/stage.h"
 
 namespace adit {
 
@@ -16,11 +16,15 @@ struct KnownSearch {
   Status Judge(const Findings& findings) const;  // of as much as was searched
 };
 
-// Some around each of the algorithm's known answers.
-StatusOr<std::vector<KnownSearch>> KnownSearches(const Algorithm& algorithm);
+// Some around each of the algorithm's known answers. Those are of one height, so at a stage with a dataset they vouch
+// only for the reference, and that for the rest.
+StatusOr<std::vector<KnownSearch>> KnownSearches(const Stage& stage);
 
-// Runs the algorithm's known answers through the kernel that is loaded, since compilers do miscompile kernels.
-Status SelfTest(const Algorithm& algorithm, Searcher& searcher);
+// Runs them through the kernel that is loaded, since compilers do miscompile kernels.
+Status SelfTest(const std::vector<KnownSearch>& searches, Searcher& searcher);
+
+// How many hashes of the reference fit into `time`: from 1 to `most`.
+std::uint32_t Affordable(const Algorithm& algorithm, Seconds time, std::uint32_t most);
 
 Header HeaderOf(const KnownAnswer& answer);
 

@@ -8,28 +8,45 @@
 
 #include "common/clock.h"
 #include "common/status.h"
-#include "kernels/algorithm.h"
 #include "kernels/runtime/engine.h"
 #include "kernels/runtime/searcher.h"
+#include "kernels/runtime/self_test.h"
+#include "kernels/stage.h"
 
 namespace adit {
+
+// What timing found out.
+struct Tuning {
+  std::string name;
+  std::uint64_t launch_size = 0;
+  double hashes_per_second = 0;
+};
 
 struct TunedKernel {
   std::string name;
   std::unique_ptr<Searcher> searcher;
   double hashes_per_second = 0;
+  std::optional<Stage> stage;
+  std::vector<KnownSearch> tests;  // that it has passed
+
+  Tuning tuning() const { return {name, searcher->launch_size(), hashes_per_second}; }
 };
 
 // Loads one variant, tests it, and sizes its launches unless `intensity` (log2 of the size) does. None takes
 // over a second.
-StatusOr<TunedKernel> Tune(const Algorithm& algorithm, const Variant& variant, std::optional<double> intensity);
+StatusOr<TunedKernel> Tune(const Stage& stage, const Variant& variant, std::optional<double> intensity);
 
 // A variant that fails is passed over with a warning. Fails if all do.
-StatusOr<TunedKernel> TuneFastest(const Algorithm& algorithm, const std::vector<Variant>& variants,
+StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<Variant>& variants,
                                   std::optional<double> intensity);
 
-// Hashes per second, by the host's clock, with launches back to back. Fails unless every hit is right and there are
-// about as many as chance gives: a kernel that skips its work is fast too. `rough_rate` sets how rare hits are made.
-StatusOr<double> MeasureRate(const Algorithm& algorithm, Searcher& searcher, Seconds duration, double rough_rate);
+// Loads and tests, but does not time, the variant that was the fastest at another stage. Should it fail here, another
+// takes its place.
+StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<Variant> variants, const Tuning& tuning);
+
+// Hashes per second, by the host's clock, with launches back to back. Fails unless the hits are right (all, or as many
+// as the CPU can check meanwhile) and about as many as chance gives: a kernel that skips its work is fast too.
+// `rough_rate` sets how rare hits are made.
+StatusOr<double> MeasureRate(const Stage& stage, Searcher& searcher, Seconds duration, double rough_rate);
 
 }  // namespace adit

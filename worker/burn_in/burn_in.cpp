@@ -1,5 +1,7 @@
 #include "worker/burn_in/burn_in.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "kernels/runtime/sensors/watch.h"
@@ -31,17 +33,33 @@ class Trial {
  private:
   Status RunAll() {
     progress_.doing = "opening it";
-    std::vector<std::pair<const Algorithm*, Variant>> kernels;
-    for (const Algorithm* algorithm : AllAlgorithms()) {
-      if (settings_.algorithm != nullptr && settings_.algorithm != algorithm) continue;
-      ADIT_ASSIGN(const std::vector<Variant> variants, hardware_.variants(*algorithm, device_));
-      for (const Variant& variant : variants) kernels.emplace_back(algorithm, variant);
-    }
-    if (kernels.empty()) return Failure("no kernel fits it");
+    const std::vector<const Algorithm*> algorithms =
+        settings_.algorithm != nullptr ? std::vector{settings_.algorithm} : AlgorithmsToTry(device_);
     ADIT_ASSIGN(const Primitives primitives, hardware_.primitives(device_));
-    const double part = (1 - kMemoryPart) / static_cast<double>(kernels.size());
-    for (const auto& [algorithm, variant] : kernels) ADIT_TRY(TryKernel(*algorithm, variant, primitives, part));
+    const double part = (1 - kMemoryPart) / static_cast<double>(algorithms.size());
+    for (const Algorithm* algorithm : algorithms) ADIT_TRY(TryAlgorithm(*algorithm, primitives, part));
+    if (progress_.kernels.empty()) return Failure("no kernel fits it");
     return TryMemory(primitives);  // last, while the card is hot
+  }
+
+  // One at a time, since a card may have room for only one dataset.
+  Status TryAlgorithm(const Algorithm& algorithm, const Primitives& primitives, double part) {
+    const auto show = [&](const adit::Progress& preparation) {
+      progress_.doing = fmt::format("{}: {}", algorithm.name, preparation.step);
+      show_(progress_);
+      return true;
+    };
+    show({"loading its kernels"});
+    const StatusOr<std::vector<Variant>> variants = hardware_.variants(algorithm, device_, show);
+    if (absl::IsResourceExhausted(variants.status()) && settings_.algorithm == nullptr) {
+      spdlog::warn("{} skips {}: {}", device_.id, algorithm.name, Reason(variants.status()));
+      return OkStatus();  // a small card is fit for the rest
+    }
+    ADIT_TRY(variants.status());
+    for (const Variant& variant : *variants) {
+      ADIT_TRY(TryKernel(algorithm, variant, primitives, part / static_cast<double>(variants->size())));
+    }
+    return OkStatus();
   }
 
   Status TryKernel(const Algorithm& algorithm, const Variant& variant, const Primitives& primitives, double part) {

@@ -13,8 +13,8 @@ constexpr int kEasiestTarget = 5;            // unless that would be over one no
 constexpr std::size_t kHitWords = 2;         // the low one is the key
 constexpr std::size_t kHitsPerSlice = 1024;  // on average
 constexpr std::size_t kSampledHits = 256;
-constexpr std::uint32_t kSampledNonces = 2048;  // all of them hashed, winning or not
-constexpr std::size_t kMaxRehashes = 10'000;    // of differences; each then stands for several
+constexpr std::uint32_t kSampledNonces = 2048;  // all hashed, winning or not; fewer if that is slow
+constexpr std::uint32_t kMaxRehashes = 10'000;  // of differences; each then stands for several
 
 // Beyond seven standard deviations, which chance gives less than once in 10^11.
 void BlameDeviation(double expected, double seen, KernelResult& result) {
@@ -24,18 +24,18 @@ void BlameDeviation(double expected, double seen, KernelResult& result) {
 
 }  // namespace
 
-Twice::Twice(const Algorithm& algorithm, Engine& engine, const Primitives& primitives, std::uint64_t nonces)
-    : algorithm_(algorithm),
+Twice::Twice(const Stage& stage, Engine& engine, const Primitives& primitives, std::uint64_t nonces)
+    : stage_(stage),
+      sampled_nonces_(Affordable(stage.algorithm(), 100ms, kSampledNonces)),
       engine_(engine),
       primitives_(primitives),
-      nonces_(std::clamp<std::uint64_t>(nonces, 2 * kSampledNonces, kMaxLaunchSize)),
+      nonces_(std::clamp<std::uint64_t>(nonces, 2 * sampled_nonces_, kMaxLaunchSize)),
       target_bits_(std::max(std::ilogb(nonces_) - kHitBits, kEasiestTarget)),
       max_hits_((nonces_ >> target_bits_) / 4 * 5 + 4096),
-      header_(HeaderOf(algorithm.known_answers.front())) {}
+      header_(HeaderOf(stage.algorithm().known_answers.front())) {}
 
-StatusOr<Twice> Twice::Prepare(const Algorithm& algorithm, Engine& engine, const Primitives& primitives,
-                               std::uint64_t nonces) {
-  Twice twice(algorithm, engine, primitives, nonces);
+StatusOr<Twice> Twice::Prepare(const Stage& stage, Engine& engine, const Primitives& primitives, std::uint64_t nonces) {
+  Twice twice(stage, engine, primitives, nonces);
   ADIT_ASSIGN(twice.list_, primitives.Allocate(kListHead + kHitWords * twice.max_hits_));
   for (DeviceWords& sorted : twice.sorted_) {
     ADIT_ASSIGN(sorted, primitives.Allocate(kHitWords * twice.max_hits_));
@@ -46,6 +46,7 @@ StatusOr<Twice> Twice::Prepare(const Algorithm& algorithm, Engine& engine, const
 
 Status Twice::Run(const Random& random, KernelResult& result) {
   FillRandomly(header_.bytes, random);
+  header_ = stage_.Place(header_);
   ADIT_ASSIGN(const Records first, Harvest(sorted_[0], result));
   ADIT_ASSIGN(const Records second, Harvest(sorted_[1], result));
   ADIT_ASSIGN(const bool equal, AreEqualSets(first, second));
@@ -96,7 +97,7 @@ Status Twice::ExplainDifferences(const Records& first, const Records& second, Ke
   }
   std::vector<std::uint64_t> in_one_only;
   std::ranges::set_symmetric_difference(lists[0], lists[1], std::back_inserter(in_one_only));
-  const std::size_t step = in_one_only.size() / kMaxRehashes + 1;
+  const std::size_t step = in_one_only.size() / Affordable(stage_.algorithm(), 2s, kMaxRehashes) + 1;
   for (std::size_t i = 0; i < in_one_only.size(); i += step)
     (Wins(in_one_only[i]) ? result.lost : result.invented) += step;
   return result.errors() > errors_before ? OkStatus() : Miscalculation("it sorts or searches its own memory wrongly");
@@ -118,13 +119,13 @@ Status Twice::CountPerSlice(const Records& hits, KernelResult& result) const {
 }
 
 Status Twice::RehashSample(const Records& hits, const Random& random, KernelResult& result) const {
-  const auto start = static_cast<std::uint32_t>(random() % (nonces_ - kSampledNonces));
+  const auto start = static_cast<std::uint32_t>(random() % (nonces_ - sampled_nonces_));
   ADIT_ASSIGN(const std::vector<std::uint32_t> first, IndicesOf({start}, hits));
   const std::size_t index = std::min<std::size_t>(first[0], hits.count());
   ADIT_ASSIGN(const std::vector<std::uint64_t> sample,
-              Fetch(hits, index, std::min(kSampledHits, hits.count() - index)));
+              Fetch(hits, index, std::min<std::size_t>({kSampledHits, sampled_nonces_, hits.count() - index})));
   result.invented += sample.size() - std::ranges::count_if(sample, std::bind_front(&Twice::Wins, this));
-  for (std::uint64_t nonce = start; nonce < start + kSampledNonces; ++nonce) {
+  for (std::uint64_t nonce = start; nonce < start + sampled_nonces_; ++nonce) {
     if (Wins(nonce) && std::ranges::count(sample, nonce) == 0) ++result.lost;
   }
   return OkStatus();
@@ -148,7 +149,7 @@ StatusOr<std::vector<std::uint64_t>> Twice::Fetch(const Records& hits, std::size
 }
 
 bool Twice::Wins(std::uint64_t nonce) const {
-  return nonce < nonces_ && algorithm_.Hash(header_, nonce).top64() >> (64 - target_bits_) == 0;
+  return nonce < nonces_ && stage_.algorithm().Hash(header_, nonce).top64() >> (64 - target_bits_) == 0;
 }
 
 }  // namespace adit::burn_in

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "common/random.h"
-#include "kernels/algorithm.h"
 #include "kernels/primitives/primitives.h"
 #include "kernels/runtime/engine.h"
+#include "kernels/stage.h"
 
 namespace adit::burn_in {
 
@@ -30,14 +30,14 @@ struct KernelResult {
 class Twice {
  public:
   // Each run takes `nonces`, from 0.
-  static StatusOr<Twice> Prepare(const Algorithm& algorithm, Engine& engine, const Primitives& primitives,
+  static StatusOr<Twice> Prepare(const Stage& stage, Engine& engine, const Primitives& primitives,
                                  std::uint64_t nonces);
 
   // On a new random header.
   Status Run(const Random& random, KernelResult& result);
 
  private:
-  Twice(const Algorithm& algorithm, Engine& engine, const Primitives& primitives, std::uint64_t nonces);
+  Twice(const Stage& stage, Engine& engine, const Primitives& primitives, std::uint64_t nonces);
 
   StatusOr<Records> Harvest(const DeviceWords& into, KernelResult& result) const;
   StatusOr<Bounds> LookUp(const Records& sorted, const Records& sought) const;
@@ -50,7 +50,8 @@ class Twice {
   StatusOr<std::vector<std::uint64_t>> Fetch(const Records& hits, std::size_t first, std::size_t count) const;
   bool Wins(std::uint64_t nonce) const;
 
-  const Algorithm& algorithm_;
+  const Stage stage_;
+  const std::uint32_t sampled_nonces_;
   Engine& engine_;
   const Primitives& primitives_;
   std::uint64_t nonces_;

@@ -20,12 +20,14 @@ Status Assignment::Take(const v1::CoordinatorMessage& message) {
   if (ChangesJob(message)) {
     leases_.clear();
     work_.reset();
+    stage_.reset();
     variant_.reset();
   }
   if (message.has_job()) {
     ADIT_ASSIGN(work_, TemplateOf(message.job()));
     if (std::exchange(run_, message.job().run()) != message.job().run()) last_lease_ = 0;
     job_ = message.job().id();
+    stage_ = algorithm()->chain != nullptr ? Stage(*algorithm(), work_->HeaderFor(0)) : Stage(*algorithm());
   }
   for (const v1::Lease& lease : message.leases()) {
     last_lease_ = lease.id();

@@ -8,6 +8,7 @@
 #include "adit/v1/farm.pb.h"
 #include "kernels/algorithm.h"
 #include "kernels/kernel_set.h"
+#include "kernels/stage.h"
 
 namespace adit {
 
@@ -32,6 +33,7 @@ class Assignment {
   Status Take(const v1::CoordinatorMessage& message);
 
   const Algorithm* algorithm() const { return work_ ? &work_->algorithm() : nullptr; }
+  const std::optional<Stage>& stage() const { return stage_; }
   std::uint64_t run() const { return run_; }
   std::uint64_t oldest_lease() const { return leases_.empty() ? last_lease_ + 1 : leases_.front().id; }
   bool empty() const { return leases_.empty(); }
@@ -50,6 +52,7 @@ class Assignment {
   std::uint64_t run_ = 0;
   std::uint64_t job_ = 0;
   std::shared_ptr<const JobTemplate> work_;
+  std::optional<Stage> stage_;
   std::deque<Lease> leases_;
   std::uint64_t last_lease_ = 0;
   std::optional<std::uint64_t> variant_;  // whose header is kept, since making one can mean hashing a whole coinbase

@@ -23,13 +23,13 @@ void Miner::Tell(const v1::CoordinatorMessage& message) {
 
 Status Miner::Step() {
   ADIT_TRY(Feed());
+  const std::optional<Stage>& wanted = assignment_.stage();
+  if (wanted && wanted == kernel_.stage) workshop_.LookAhead(kernel_, *wanted);
   if (!launches_.empty()) {
     Report(v1::Report::HASHING);
     return Collect();
   }
-  if (const Algorithm* wanted = assignment_.algorithm(); wanted != nullptr && wanted != prepared_for_) {
-    return PrepareFor(*wanted);
-  }
+  if (wanted && wanted != kernel_.stage) return PrepareFor(*wanted);
   Report(v1::Report::WAITING);
   std::unique_lock lock(mutex_);
   told_.wait_for(lock, reported_at_ + kReportPeriod - Now(), [this] { return news_.has_value(); });
@@ -39,7 +39,7 @@ Status Miner::Step() {
 Status Miner::Feed() {
   const std::scoped_lock lock(mutex_);
   if (news_) ADIT_TRY(assignment_.Take(*std::exchange(news_, std::nullopt)));
-  while (!assignment_.empty() && assignment_.algorithm() == prepared_for_ && kernel_.searcher->has_room()) {
+  while (!assignment_.empty() && assignment_.stage() == kernel_.stage && kernel_.searcher->has_room()) {
     if (!launches_.empty() && Now() - tested_at_ > test_period_) {
       ADIT_TRY(StartTest());
       continue;
@@ -54,7 +54,7 @@ Status Miner::Feed() {
 
 // It queues behind a real launch, so it costs the device only its own microseconds.
 Status Miner::StartTest() {
-  const KnownSearch& test = tests_[tests_started_++ % tests_.size()];
+  const KnownSearch& test = kernel_.tests[tests_started_++ % kernel_.tests.size()];
   tested_at_ = Now();
   launches_.push_back({launches_.back().stretch, &test});
   return kernel_.searcher->Start(test.header, test.range, test.filter).status();
@@ -79,36 +79,40 @@ Status Miner::Collect() {
   return OkStatus();
 }
 
-Status Miner::PrepareFor(const Algorithm& algorithm) {
-  const auto install = [this](TunedKernel kernel, const Algorithm* of) {
+Status Miner::PrepareFor(const Stage& stage) {
+  const auto install = [this](TunedKernel kernel) {
     const std::scoped_lock lock(mutex_);
-    kernel_ = std::move(kernel);
-    prepared_for_ = of;
+    return std::exchange(kernel_, std::move(kernel));
   };
-  install({}, nullptr);  // frees the device's memory first
-  Report(v1::Report::PREPARING);
-  ADIT_ASSIGN(TunedKernel kernel, prepare_(algorithm));
-  ADIT_ASSIGN(tests_, KnownSearches(algorithm));
+  const auto show = [this](const Progress& progress) {
+    Report(v1::Report::PREPARING, OkStatus(), progress);
+    return true;
+  };
+  ADIT_ASSIGN(TunedKernel kernel, workshop_.Exchange(install({}), stage, show));
   tested_at_ = Now();
-  install(std::move(kernel), &algorithm);
+  install(std::move(kernel));
   return OkStatus();
 }
 
 // Speaks when something has changed, or a period has passed.
-void Miner::Report(v1::Report::Activity activity, const Status& fault) {
+void Miner::Report(v1::Report::Activity activity, const Status& fault, const Progress& progress) {
   const Stretch* const oldest = launches_.empty() ? nullptr : &launches_.front().stretch;
   v1::Report report;
   report.set_activity(activity);
+  report.set_step(progress.step);
+  if (progress.done) report.set_progress(*progress.done);
   report.set_run(oldest != nullptr ? oldest->run : assignment_.run());
   report.set_job(oldest != nullptr ? oldest->job : 0);
   report.set_oldest_lease(oldest != nullptr ? oldest->lease : assignment_.oldest_lease());
-  const auto gist = [](const v1::Report& r) { return std::tuple(r.activity(), r.run(), r.job(), r.oldest_lease()); };
+  const auto gist = [](const v1::Report& r) {
+    return std::tuple(r.activity(), r.step(), r.run(), r.job(), r.oldest_lease());
+  };
   const Instant now = Now();
   if (gist(report) == gist(reported_) && now < reported_at_ + kReportPeriod) return;
 
   report.set_fault(Printable(Reason(fault)));
   report.set_failed_tests(absl::IsDataLoss(fault) ? 1 : 0);
-  if (prepared_for_ != nullptr) report.set_algorithm(std::string(prepared_for_->name));
+  if (kernel_.stage) report.set_algorithm(std::string(kernel_.stage->algorithm().name));
   report.set_kernel(kernel_.name);
   report.set_tuned_hashes_per_second(static_cast<std::uint64_t>(kernel_.hashes_per_second));
   report.set_hashes(hashes_);

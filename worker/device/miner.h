@@ -7,8 +7,7 @@
 #include <optional>
 
 #include "adit/v1/farm.pb.h"
-#include "kernels/runtime/self_test.h"
-#include "kernels/runtime/tuning.h"
+#include "kernels/runtime/workshop.h"
 #include "worker/device/assignment.h"
 
 namespace adit {
@@ -19,11 +18,10 @@ class Miner {
   static constexpr Seconds kReportPeriod = 1s;
   static constexpr Seconds kTestPeriod = 10s;  // between two known answers
 
-  using Prepare = std::function<StatusOr<TunedKernel>(const Algorithm& algorithm)>;
   using Send = std::function<void(const v1::WorkerMessage& message)>;  // may block, which holds the device back
 
-  Miner(Prepare prepare, Send send, Seconds test_period = kTestPeriod)
-      : prepare_(std::move(prepare)), send_(std::move(send)), test_period_(test_period) {}
+  Miner(Workshop::Variants variants, std::optional<double> intensity, Send send, Seconds test_period = kTestPeriod)
+      : workshop_(std::move(variants), intensity), send_(std::move(send)), test_period_(test_period) {}
 
   // Returns only on a fault, which it has reported.
   void Run();
@@ -40,10 +38,10 @@ class Miner {
   Status Feed();
   Status StartTest();
   Status Collect();
-  Status PrepareFor(const Algorithm& algorithm);
-  void Report(v1::Report::Activity activity, const Status& fault = OkStatus());
+  Status PrepareFor(const Stage& stage);
+  void Report(v1::Report::Activity activity, const Status& fault = OkStatus(), const Progress& progress = {});
 
-  const Prepare prepare_;
+  Workshop workshop_;
   const Send send_;
   const Seconds test_period_;
 
@@ -53,10 +51,8 @@ class Miner {
   std::optional<v1::CoordinatorMessage> news_;
   TunedKernel kernel_;
 
-  const Algorithm* prepared_for_ = nullptr;
   Assignment assignment_;
   std::deque<Launch> launches_;
-  std::vector<KnownSearch> tests_;
   std::size_t tests_started_ = 0;
   Instant tested_at_;
   std::uint64_t hashes_ = 0;

@@ -36,9 +36,20 @@ void DeviceKeeper::OnCoordinatorMessage(const v1::CoordinatorMessage& message, I
 }
 
 void DeviceKeeper::OnProcessMessage(v1::WorkerMessage message, Instant now) {
+  const Digests digests = BeginMessage(message)();
+  FinishMessage(std::move(message), digests, now);
+}
+
+Rehashing DeviceKeeper::BeginMessage(const v1::WorkerMessage& message) {
+  rehashing_ = true;
+  return proofs_.Rehash(message);
+}
+
+void DeviceKeeper::FinishMessage(v1::WorkerMessage message, const Digests& digests, Instant now) {
+  rehashing_ = false;
   silence_ = 0s;
-  for (v1::Hit& hit : *message.mutable_hits()) {
-    if (proofs_.Check(hit)) shared_.outbox.Add(index_, std::move(hit));
+  for (std::size_t i = 0; v1::Hit& hit : *message.mutable_hits()) {
+    if (proofs_.Check(hit, digests[i++])) shared_.outbox.Add(index_, std::move(hit));
   }
   for (v1::Report& report : *message.mutable_reports()) TakeReport(std::move(report), now);
 }
@@ -74,7 +85,7 @@ void DeviceKeeper::OnProcessEnd(const std::string& fault, Instant now) { Fail(v1
 
 // Only the time in which we listened counts as silence: a full outbox, or a stop of this process, is not the device's.
 void DeviceKeeper::Tick(Seconds listened, Instant now) {
-  silence_ += listened;
+  silence_ += rehashing_ ? 0s : listened;
   if (running_ && silence_ > patience_) {
     Fail(v1::Report::FAULTED, fmt::format("it has hung: its driver did not answer for {:g} s", patience_.count()), now);
   }
@@ -103,7 +114,7 @@ void DeviceKeeper::Fail(v1::Report::Activity activity, const std::string& fault,
 // The leases that the process had are given up, since nobody knows how far it got.
 void DeviceKeeper::End() {
   shared_.effects.EndProcess(index_);
-  running_ = false;
+  running_ = rehashing_ = false;
   untold_ = shared_.job;
   before_restart_.set_hashes(latest_.hashes());
   before_restart_.set_microseconds(latest_.microseconds());

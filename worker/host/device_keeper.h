@@ -40,6 +40,9 @@ class DeviceKeeper {
 
   void OnCoordinatorMessage(const v1::CoordinatorMessage& message, Instant now);
   void OnProcessMessage(v1::WorkerMessage message, Instant now);
+  // The same in two steps, with the hashing between them. Meanwhile the process is not listened to.
+  Rehashing BeginMessage(const v1::WorkerMessage& message);
+  void FinishMessage(v1::WorkerMessage message, const Digests& digests, Instant now);
   void OnProcessEnd(const std::string& fault, Instant now);
   void OnReadings(const Readings& readings, Instant now) { climate_.Add(readings, now); }
   void Tick(Seconds listened, Instant now);
@@ -65,6 +68,7 @@ class DeviceKeeper {
   bool retired_ = false;
 
   bool running_ = false;
+  bool rehashing_ = false;
   Instant started_at_;
   Instant restart_at_;
   Backoff backoff_{kFirstRestart, kLongestRestart};

@@ -16,17 +16,36 @@ void ProofChecker::CloseBefore(std::uint64_t run, std::uint64_t lease) {
   std::erase_if(entries_, [&](const Entry& entry) { return entry.run == run && entry.lease.id() < lease; });
 }
 
-bool ProofChecker::Check(v1::Hit& hit) {
+ProofChecker::Entry* ProofChecker::Find(const v1::Hit& hit) {
   const auto entry = std::ranges::find_if(
       entries_, [&](const Entry& each) { return each.run == hit.run() && each.lease.id() == hit.lease(); });
-  const Position position = FromMessage(hit.position());
-  if (entry == entries_.end() || !entry->unclaimed.Contains(position)) return Refuse();
+  return entry != entries_.end() && entry->unclaimed.Contains(FromMessage(hit.position())) ? &*entry : nullptr;
+}
+
+Rehashing ProofChecker::Rehash(const v1::WorkerMessage& message) {
+  std::vector<std::pair<std::shared_ptr<const JobTemplate>, Position>> inputs;
+  for (const v1::Hit& hit : message.hits()) {
+    const Entry* const entry = Find(hit);
+    inputs.emplace_back(entry != nullptr ? entry->work : nullptr, FromMessage(hit.position()));
+  }
+  return [inputs = std::move(inputs)] {
+    Digests digests;
+    for (const auto& [work, position] : inputs) {
+      digests.push_back(work ? std::optional(work->algorithm().hash(work->InputAt(position))) : std::nullopt);
+    }
+    return digests;
+  };
+}
+
+bool ProofChecker::Check(v1::Hit& hit, const std::optional<Uint256>& rehashed) {
+  Entry* const entry = Find(hit);
+  if (entry == nullptr || !rehashed) return Refuse();
 
   const v1::Lease& lease = entry->lease;
   const Algorithm& algorithm = entry->work->algorithm();
-  const Uint256 digest = algorithm.hash(entry->work->InputAt(position));
+  const Uint256 digest = *rehashed;
   if (digest.top64() > FilterOf(lease)) return Refuse();
-  entry->unclaimed.start = position + 1;
+  entry->unclaimed.start = FromMessage(hit.position()) + 1;
   if (IsProof(digest, lease.proof_bits())) {
     ++proofs_;
     proven_hashes_ += std::uint64_t{1} << lease.proof_bits();

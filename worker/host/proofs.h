@@ -2,12 +2,18 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "adit/v1/farm.pb.h"
 #include "kernels/algorithm.h"
 
 namespace adit {
+
+using Digests = std::vector<std::optional<Uint256>>;  // by hit; none for one of no open lease
+using Rehashing = std::function<Digests()>;           // safe on any thread
 
 // Re-hashes all that one device finds, in a process that the device cannot corrupt.
 class ProofChecker {
@@ -17,8 +23,10 @@ class ProofChecker {
   void Open(std::uint64_t run, const v1::Lease& lease, std::shared_ptr<const JobTemplate> work);
   void CloseBefore(std::uint64_t run, std::uint64_t lease);
 
+  // The slow part of the checks, for the caller to run where it delays nothing.
+  Rehashing Rehash(const v1::WorkerMessage& message);
   // Counts the hit, and marks what it is. False if the coordinator has no use for it.
-  bool Check(v1::Hit& hit);
+  bool Check(v1::Hit& hit, const std::optional<Uint256>& rehashed);
   void WriteTotals(v1::Report& report) const;
 
  private:
@@ -29,6 +37,7 @@ class ProofChecker {
     PositionRange unclaimed;  // hits come in ascending order, so this finds every repeat
   };
 
+  Entry* Find(const v1::Hit& hit);  // null unless it may yet be claimed
   bool Refuse();
 
   std::deque<Entry> entries_;

@@ -121,6 +121,21 @@ Device Describe() {
   return {.backend = Backend::kCpu, .model = ModelName(), .threads = std::max(CPU_COUNT(&allowed), 1)};
 }
 
+CpuKernel ReferenceKernel(const Algorithm& algorithm) {
+  const auto search = [&algorithm](const void* job, NonceRange range, std::uint64_t filter,
+                                   std::vector<std::uint64_t>& hits) {
+    const auto* const input = static_cast<const std::uint8_t*>(job);
+    const Header header{Bytes(input, input + algorithm.input_size), algorithm.nonce_offset};
+    for (std::uint64_t nonce = range.start; range.Contains(nonce); ++nonce) {
+      if (algorithm.Hash(header, nonce).top64() <= filter) hits.push_back(nonce);
+    }
+  };
+  return {.name = "reference",
+          .prepare = [](const Header& header) { return header.bytes; },
+          .search = search,
+          .batch_size = 1};
+}
+
 std::vector<Variant> Variants(const Device& device, const std::vector<CpuKernel>& kernels) {
   std::vector<Variant> variants;
   variants.reserve(kernels.size());

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/algorithm.h"
 #include "kernels/kernel_set.h"
 #include "kernels/runtime/device.h"
 #include "kernels/runtime/engine.h"
@@ -10,6 +11,9 @@ namespace adit::cpu {
 
 // The processor, with a thread for each core that this process may use.
 Device Describe();
+
+// Hashes one nonce after another with the reference.
+CpuKernel ReferenceKernel(const Algorithm& algorithm);
 
 std::vector<Variant> Variants(const Device& device, const std::vector<CpuKernel>& kernels);
 

@@ -6,6 +6,7 @@
 #include "kernels/kernel_set.h"
 #include "kernels/runtime/device.h"
 #include "kernels/runtime/engine.h"
+#include "kernels/stage.h"
 
 namespace adit::cuda {
 
@@ -13,6 +14,7 @@ namespace adit::cuda {
 void ListDevices(Inventory& inventory);
 
 StatusOr<int> OrdinalOf(const Device& device);  // as of now
-StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels);
+StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels,
+                                        const Stage& stage, const OnProgress& show);
 
 }  // namespace adit::cuda

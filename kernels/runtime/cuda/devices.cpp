@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "kernels/runtime/cuda/backend.h"
+#include "kernels/runtime/cuda/dataset.h"
 #include "kernels/runtime/cuda/engine.h"
 
 namespace adit::cuda {
@@ -60,14 +61,19 @@ StatusOr<int> OrdinalOf(const Device& device) {
   return card->ordinal;
 }
 
-StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels) {
+StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<CudaKernel>& kernels,
+                                        const Stage& stage, const OnProgress& show) {
   ADIT_ASSIGN(const int ordinal, OrdinalOf(device));
   int shared_bytes = 0;
   ADIT_CUDA(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal));
+  std::shared_ptr<const Dataset> dataset;
+  if (stage.has_dataset()) {
+    ADIT_ASSIGN(dataset, OpenDataset(ordinal, stage.epoch(), show));
+  }
   std::vector<Variant> variants;
   for (const CudaKernel& kernel : kernels) {
     if (kernel.shared_bytes > static_cast<std::size_t>(shared_bytes)) continue;
-    variants.push_back({kernel.name, [kernel, ordinal] { return LoadEngine(ordinal, kernel); }});
+    variants.push_back({kernel.name, [=] { return LoadEngine(ordinal, kernel, stage.period(), dataset); }});
   }
   return variants;
 }

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstddef>
 
-#include "kernels/runtime/cuda/launch.h"
+#include "kernels/runtime/cuda/driver.h"
 
 namespace adit::cuda {
 namespace {
@@ -22,24 +22,32 @@ struct Buffers {
 // Each launch in flight has a stream of its own, so the blocks of the next move in as those of the last leave.
 class CudaEngine final : public Engine {
  public:
-  explicit CudaEngine(CudaKernel kernel) : kernel_(std::move(kernel)) {}
+  CudaEngine(int ordinal, CudaKernel kernel, std::shared_ptr<const Dataset> dataset)
+      : ordinal_(ordinal), kernel_(std::move(kernel)), dataset_(std::move(dataset)) {}
   CudaEngine(const CudaEngine&) = delete;
   CudaEngine& operator=(const CudaEngine&) = delete;
 
   ~CudaEngine() override {
     if (host_ != nullptr) Cancel();
+    cudaSetDevice(ordinal_);
     cudaFree(card_);  // waits for the launches
     cudaFreeHost(host_);
+    if (module_ != nullptr) ADIT_DRIVER_CALL(cuModuleUnload)(module_);
     for (const Slot& slot : slots_) {
       if (slot.ended != nullptr) cudaEventDestroy(slot.ended);
       if (slot.stream != nullptr) cudaStreamDestroy(slot.stream);
     }
   }
 
-  Status Open(int ordinal) {
-    ADIT_CUDA(cudaSetDevice(ordinal));
-    ADIT_CUDA(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
-    ADIT_TRY(SizeGrid(ordinal));
+  Status Open(std::uint32_t period) {
+    ADIT_TRY(UseCard(ordinal_));
+    if (kernel_.ptx != nullptr) {
+      ADIT_DRIVER(cuModuleLoadData, &module_, kernel_.ptx(period).c_str());
+      ADIT_DRIVER(cuModuleGetFunction, &function_, module_, "Search");
+    } else {
+      ADIT_CUDA(cudaGetFuncBySymbol(&function_, kernel_.entry));
+    }
+    ADIT_TRY(SizeGrid());
     ADIT_CUDA(cudaMalloc(reinterpret_cast<void**>(&card_), sizeof(Buffers)));
     ADIT_CUDA(cudaMemset(card_, 0, sizeof(Buffers)));
     ADIT_CUDA(cudaHostAlloc(reinterpret_cast<void**>(&host_), sizeof(Buffers), cudaHostAllocMapped));
@@ -107,32 +115,38 @@ class CudaEngine final : public Engine {
                    .hits = hits_on_card.data(),
                    .max_hits = static_cast<std::uint32_t>(hits_on_card.size())};
     Bytes job = kernel_.prepare(header);
-    std::array<void*, 2> arguments = {job.data(), &slot.launch};
+    Dataset dataset = dataset_ ? *dataset_ : Dataset{};
+    std::array<void*, 3> arguments = {job.data(), &slot.launch, &dataset};  // a kernel takes as many as it has
 
+    ADIT_CUDA(cudaSetDevice(ordinal_));  // another thread may have loaded this engine
     // A copy, since a memset may be a kernel, and would wait for room on the card.
     ADIT_CUDA(cudaMemcpyAsync(slot.launch.scoreboard, &host_->zero, offsetof(Scoreboard, hits), cudaMemcpyHostToDevice,
                               slot.stream));
-    ADIT_CUDA(cudaLaunchKernel(kernel_.entry, dim3(blocks_), dim3(kernel_.block_size), arguments.data(),
-                               kernel_.shared_bytes, slot.stream));
+    ADIT_DRIVER(cuLaunchKernel, function_, blocks_, 1, 1, kernel_.block_size, 1, 1, kernel_.shared_bytes, slot.stream,
+                arguments.data(), nullptr);
     ADIT_CUDA(cudaMemcpyAsync(&host_->scoreboards[index], slot.launch.scoreboard, sizeof(Scoreboard),
                               cudaMemcpyDeviceToHost, slot.stream));
     ADIT_CUDA(cudaEventRecord(slot.ended, slot.stream));
     return OkStatus();
   }
 
-  Status SizeGrid(int ordinal) {
+  Status SizeGrid() {
     int multiprocessors = 0;
     int blocks_each = 0;
-    ADIT_CUDA(cudaFuncSetAttribute(kernel_.entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                   static_cast<int>(kernel_.shared_bytes)));
-    ADIT_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal));
-    ADIT_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, kernel_.entry, kernel_.block_size,
-                                                            kernel_.shared_bytes));
+    ADIT_DRIVER(cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                static_cast<int>(kernel_.shared_bytes));
+    ADIT_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal_));
+    ADIT_DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks_each, function_, kernel_.block_size,
+                kernel_.shared_bytes);
     blocks_ = multiprocessors * blocks_each;
     return blocks_ > 0 ? OkStatus() : Failure("a block of it does not fit this card");
   }
 
+  const int ordinal_;
   const CudaKernel kernel_;
+  const std::shared_ptr<const Dataset> dataset_;
+  CUmodule module_ = nullptr;
+  CUfunction function_ = nullptr;
   int blocks_ = 0;
   Buffers* card_ = nullptr;
   Buffers* host_ = nullptr;
@@ -143,9 +157,16 @@ class CudaEngine final : public Engine {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Engine>> LoadEngine(int ordinal, const CudaKernel& kernel) {
-  auto engine = std::make_unique<CudaEngine>(kernel);
-  ADIT_TRY(engine->Open(ordinal));
+Status UseCard(int ordinal) {
+  ADIT_CUDA(cudaSetDevice(ordinal));
+  ADIT_CUDA(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
+  return OkStatus();
+}
+
+StatusOr<std::unique_ptr<Engine>> LoadEngine(int ordinal, const CudaKernel& kernel, std::uint32_t period,
+                                             std::shared_ptr<const Dataset> dataset) {
+  auto engine = std::make_unique<CudaEngine>(ordinal, kernel, std::move(dataset));
+  ADIT_TRY(engine->Open(period));
   return engine;
 }
 

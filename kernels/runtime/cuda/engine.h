@@ -6,12 +6,16 @@
 
 #include "common/status.h"
 #include "kernels/kernel_set.h"
+#include "kernels/runtime/cuda/launch.h"
 #include "kernels/runtime/engine.h"
 
 namespace adit::cuda {
 
 // Makes the card the calling thread's current one.
-StatusOr<std::unique_ptr<Engine>> LoadEngine(int ordinal, const CudaKernel& kernel);
+Status UseCard(int ordinal);
+
+StatusOr<std::unique_ptr<Engine>> LoadEngine(int ordinal, const CudaKernel& kernel, std::uint32_t period,
+                                             std::shared_ptr<const Dataset> dataset);
 
 inline Status Check(cudaError_t error, std::string_view call) {
   if (error == cudaSuccess) return OkStatus();

@@ -15,6 +15,12 @@ struct Scoreboard {
   std::array<std::uint64_t, 1024> hits;
 };
 
+// Items of 64 bytes in the card's memory: the third argument of a kernel whose algorithm has a chain.
+struct Dataset {
+  void* items;
+  std::uint32_t count;
+};
+
 struct Launch {
   std::uint64_t start;
   std::uint64_t count;

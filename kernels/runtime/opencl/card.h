@@ -9,6 +9,7 @@ namespace adit::opencl {
 struct Card {
   cl::Device device;
   cl::Context context;
+  std::uint64_t largest_buffer = 0;  // in bytes
 };
 
 // Always the same context for one device, so that kernels and primitives can share memory.

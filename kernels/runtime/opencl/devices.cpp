@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <mutex>
 
 #include "kernels/runtime/opencl/api.h"
 #include "kernels/runtime/opencl/backend.h"
@@ -105,21 +106,27 @@ StatusOr<Card> OpenCard(const Device& device) {
   });
   if (entry == entries.end()) return absl::NotFoundError("OpenCL no longer sees the " + device.model);
 
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   static auto& contexts = *new std::map<cl_device_id, cl::Context>();  // a driver may be gone by the time statics end
   cl::Context& context = contexts[entry->handle()];
   cl_int error = CL_SUCCESS;
   if (context() == nullptr) context = cl::Context(entry->handle, nullptr, nullptr, nullptr, &error);
   ADIT_TRY(Check(error, "opening the device"));
-  return Card{entry->handle, context};
+  return Card{entry->handle, context, entry->handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()};
 }
 
-StatusOr<std::vector<Variant>> Variants(const Device& device, const std::vector<OpenClKernel>& kernels) {
-  ADIT_ASSIGN(const Card card, OpenCard(device));
+StatusOr<std::vector<Variant>> Variants(const Card& card, const std::vector<OpenClKernel>& kernels, const Stage& stage,
+                                        const OnProgress& show) {
+  std::shared_ptr<const Dataset> dataset;
+  if (stage.has_dataset()) {
+    ADIT_ASSIGN(dataset, OpenDataset(card, stage.epoch(), show));
+  }
   std::vector<Variant> variants;
   for (const OpenClKernel& kernel : kernels) {
     if (kernel.local_bytes > card.device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()) continue;
     if (!Has(card.device, kernel.required_extension)) continue;
-    variants.push_back({kernel.name, [card, kernel] { return LoadEngine(card, kernel); }});
+    variants.push_back({kernel.name, [=] { return LoadEngine(card, kernel, stage.period(), dataset); }});
   }
   return variants;
 }

@@ -28,7 +28,8 @@ struct Hits {
 // OpenCL cannot end a launch early, so launches are short: a new job waits for at most two.
 class OpenClEngine final : public Engine {
  public:
-  explicit OpenClEngine(OpenClKernel description) : description_(std::move(description)) {}
+  OpenClEngine(OpenClKernel description, std::shared_ptr<const Dataset> dataset)
+      : description_(std::move(description)), dataset_(std::move(dataset)) {}
   OpenClEngine(const OpenClEngine&) = delete;
   OpenClEngine& operator=(const OpenClEngine&) = delete;
 
@@ -39,17 +40,23 @@ class OpenClEngine final : public Engine {
     if (queue_() != nullptr) queue_.finish();
   }
 
-  Status Open(const cl::Device& device, const cl::Context& context) {
+  Status Open(const cl::Device& device, const cl::Context& context, std::uint32_t period) {
     cl_int error = CL_SUCCESS;
     queue_ = cl::CommandQueue(context, device, 0, &error);
     ADIT_TRY(Check(error, "making a queue"));
     const std::string options =
         fmt::format("-DNONCES_PER_ITEM={} {}", description_.nonces_per_item, description_.options);
-    ADIT_ASSIGN(const cl::Program program, BuildProgram(context, device, kPrelude + description_.source, options));
+    const std::string source = kPrelude + (dataset_ ? dataset_->macros : "") +
+                               (description_.program != nullptr ? description_.program(period) : "") +
+                               description_.source;
+    // A cache would grow without end with the programs of each epoch and period.
+    ADIT_ASSIGN(const cl::Program program, (dataset_ ? Compile : BuildProgram)(context, device, source, options));
     kernel_ = cl::Kernel(program, "search", &error);
     ADIT_TRY(Check(error, "loading the kernel"));
-    group_size_ = std::clamp<std::size_t>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 1,
-                                          description_.group_size);
+    ADIT_ASSIGN(group_size_, GroupSize(kernel_, device, description_.group_size, description_.team_size));
+    for (cl_uint part = 0; dataset_ && part < dataset_->parts.size(); ++part) {
+      ADIT_TRY(Check(kernel_.setArg(3 + part, dataset_->parts[part]), "passing the dataset"));
+    }
 
     for (Slot& slot : slots_) {
       Hits none{};
@@ -132,6 +139,7 @@ class OpenClEngine final : public Engine {
   }
 
   const OpenClKernel description_;
+  const std::shared_ptr<const Dataset> dataset_;
   cl::CommandQueue queue_;
   cl::Kernel kernel_;
   std::size_t group_size_ = 1;
@@ -142,9 +150,10 @@ class OpenClEngine final : public Engine {
 
 }  // namespace
 
-StatusOr<std::unique_ptr<Engine>> LoadEngine(const Card& card, const OpenClKernel& kernel) {
-  auto engine = std::make_unique<OpenClEngine>(kernel);
-  ADIT_TRY(engine->Open(card.device, card.context));
+StatusOr<std::unique_ptr<Engine>> LoadEngine(const Card& card, const OpenClKernel& kernel, std::uint32_t period,
+                                             std::shared_ptr<const Dataset> dataset) {
+  auto engine = std::make_unique<OpenClEngine>(kernel, std::move(dataset));
+  ADIT_TRY(engine->Open(card.device, card.context, period));
   return engine;
 }
 

@@ -3,6 +3,7 @@
 #include <openssl/sha.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -58,6 +59,16 @@ void WriteBinary(const fs::path& file, const Bytes& binary) {
 
 }  // namespace
 
+StatusOr<cl::Program> Compile(const cl::Context& context, const cl::Device& device, const std::string& source,
+                              const std::string& options) {
+  cl::Program program(context, source);
+  if (const cl_int error = program.build(options.c_str()); error != CL_SUCCESS) {
+    return Failure("OpenCL error {} while compiling: {}", error,
+                   Printable(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), 1000));
+  }
+  return program;
+}
+
 StatusOr<cl::Program> BuildProgram(const cl::Context& context, const cl::Device& device, const std::string& source,
                                    const std::string& options) {
   const std::optional<fs::path> file = CacheFile(device, source, options);
@@ -65,15 +76,19 @@ StatusOr<cl::Program> BuildProgram(const cl::Context& context, const cl::Device&
     cl::Program cached(context, {device}, {*binary});
     if (cached.build(options.c_str()) == CL_SUCCESS) return cached;
   }
-  cl::Program program(context, source);
-  if (const cl_int error = program.build(options.c_str()); error != CL_SUCCESS) {
-    return Failure("OpenCL error {} while compiling: {}", error,
-                   Printable(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), 1000));
-  }
+  ADIT_ASSIGN(cl::Program program, Compile(context, device, source, options));
   if (const auto binaries = program.getInfo<CL_PROGRAM_BINARIES>(); file && !binaries.empty()) {
     WriteBinary(*file, binaries.front());
   }
   return program;
+}
+
+StatusOr<std::size_t> GroupSize(const cl::Kernel& kernel, const cl::Device& device, std::size_t most,
+                                std::size_t team) {
+  const std::size_t allowed =
+      std::clamp<std::size_t>(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), 1, most);
+  if (allowed < team) return Failure("it needs work-groups of {}, and the device allows {}", team, allowed);
+  return allowed - allowed % team;
 }
 
 }  // namespace adit::opencl

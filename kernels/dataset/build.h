@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "kernels/runtime/cuda/launch.h"
+
+namespace adit::dataset {
+
+// Has the card work out `count` items of the dataset, from `first` on.
+void QueueBuild(const cuda::Dataset& cache, const cuda::Dataset& into, std::uint32_t parents, std::uint32_t first,
+                std::uint32_t count, cudaStream_t stream);
+
+}  // namespace adit::dataset

@@ -1,0 +1,64 @@
+// What the family's CUDA kernels share.
+#pragma once
+
+#include "kernels/dataset/mixing.h"
+#include "kernels/runtime/cuda/launch.cuh"
+
+namespace adit::dataset {
+
+static __constant__ std::array<std::uint64_t, erc918::kRounds> round_constants = erc918::kRoundConstants;
+
+template <class Lane>
+ADIT_DEVICE void PermuteOnCard(KeccakState<Lane>& state) {
+#pragma unroll 2
+  for (int round = 0; round < kKeccakRounds<Lane>; ++round) KeccakRound(state, round_constants[round]);
+}
+
+// Keccak with a digest of `Digest` words, of a message that fits one block. Either may lie in shared memory.
+template <int Digest, int Message>
+ADIT_DEVICE void Keccak(const std::uint32_t* message, std::uint32_t* digest) {
+  KeccakState<std::uint64_t> state{};
+  Unrolled<Message>([&](auto i) { state[i / 2] |= std::uint64_t{message[i]} << i % 2 * 32; });
+  state[Message / 2] = 0x01;
+  state[24 - Digest] |= std::uint64_t{0x80} << 56;
+  PermuteOnCard(state);
+  Unrolled<Digest>([&](auto i) { digest[i] = static_cast<std::uint32_t>(state[i / 2] >> i % 2 * 32); });
+}
+
+ADIT_DEVICE uint4 Fnv(uint4 a, uint4 b) { return {Fnv(a.x, b.x), Fnv(a.y, b.y), Fnv(a.z, b.z), Fnv(a.w, b.w)}; }
+
+ADIT_DEVICE std::uint32_t WordOf(uint4 quad, int index) { return std::array{quad.x, quad.y, quad.z, quad.w}[index]; }
+
+// A remainder in three instructions. The estimate of the quotient is at most one short.
+class Modulus {
+ public:
+  ADIT_DEVICE explicit Modulus(std::uint32_t divisor) : divisor_(divisor), inverse_(0xffffffff / divisor) {}
+
+  friend ADIT_DEVICE std::uint32_t operator%(std::uint32_t number, const Modulus& modulus) {
+    const std::uint32_t rest = number - __umulhi(number, modulus.inverse_) * modulus.divisor_;
+    return min(rest, rest - modulus.divisor_);
+  }
+
+ private:
+  std::uint32_t divisor_;
+  std::uint32_t inverse_;
+};
+
+// Of what will not be read again soon.
+ADIT_DEVICE uint4 ReadOnce(const uint4* from) {
+#if __CUDA_ARCH__ >= 700
+  uint4 quad;
+  asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(quad.x), "=r"(quad.y), "=r"(quad.z), "=r"(quad.w)
+               : "l"(from));
+  return quad;
+#else
+  return __ldg(from);
+#endif
+}
+
+ADIT_DEVICE std::uint64_t Top64(std::uint32_t first_word, std::uint32_t second_word) {
+  return std::uint64_t{cuda::SwapBytes(first_word)} << 32 | cuda::SwapBytes(second_word);
+}
+
+}  // namespace adit::dataset

@@ -1,0 +1,123 @@
+// The CUDA kernel, less its random program. The build turns this into PTX; cuda.cpp puts each period's program at the
+// marks, and the driver compiles the whole.
+//
+// Each thread runs Keccak for a nonce of its own. In between, sixteen threads are the lanes of each of their hashes in
+// turn. Shared memory holds the dataset's head in as many interleaved copies as it has room for: threads that read
+// different copies never meet in a bank.
+#include "kernels/dataset/device.cuh"
+#include "kernels/dataset/job.h"
+#include "kernels/kawpow/kiss.h"
+#include "kernels/kawpow/program.h"
+#include "kernels/kawpow/sponge.h"
+
+namespace adit::kawpow {
+namespace {
+
+using dataset::Fnv1a;
+using dataset::kFnvBasis;
+using dataset::Unrolled;
+using dataset::Words;
+
+// The program's text knows a lane's registers as r0 to r31, its part of the row as w0 to w3, and the address of its
+// copy of the head as h.
+template <int Index>
+ADIT_DEVICE void SetRegister(std::uint32_t value) {
+  asm volatile("mov.b32 r%0, %1;" ::"n"(Index), "r"(value));
+}
+
+template <int Index>
+ADIT_DEVICE std::uint32_t Register() {
+  std::uint32_t value = 0;
+  asm volatile("mov.b32 %0, r%1;" : "=r"(value) : "n"(Index));
+  return value;
+}
+
+template <int... Index>
+ADIT_DEVICE void Seed(Kiss random, std::integer_sequence<int, Index...> /*all*/) {
+  (SetRegister<Index>(random.Next()), ...);
+}
+
+template <int... Index>
+ADIT_DEVICE std::uint32_t Fold(std::integer_sequence<int, Index...> /*all*/) {
+  std::uint32_t folded = kFnvBasis;
+  ((folded = Fnv1a(folded, Register<Index>())), ...);
+  return folded;
+}
+
+ADIT_DEVICE std::uint32_t FromLane(std::uint32_t value, std::uint32_t lane) {
+  return __shfl_sync(cuda::kWholeWarp, value, static_cast<int>(lane), kLanes);
+}
+
+// The read goes first, and the program runs while it is under way.
+ADIT_DEVICE void BeginRound(std::uint32_t round, const uint4* quads, dataset::Modulus rows) {
+  const std::uint32_t row = FromLane(Register<0>(), round) % rows;
+  const uint4 part = dataset::ReadOnce(quads + (row * kLanes + (threadIdx.x ^ round) % kLanes));
+  asm volatile("mov.b32 w0, %0; mov.b32 w1, %1; mov.b32 w2, %2; mov.b32 w3, %3;" ::"r"(part.x), "r"(part.y),
+               "r"(part.z), "r"(part.w));
+  asm volatile("// steps before the row" ::: "memory");
+}
+
+ADIT_DEVICE void EndRound() { asm volatile("// steps with the row"); }
+
+// Lanes 0 to 7 give the words of the mix.
+ADIT_DEVICE std::uint32_t Mix(std::uint32_t seed0, std::uint32_t seed1, const uint4* quads, dataset::Modulus rows) {
+  constexpr auto kAll = std::make_integer_sequence<int, kRegisters>();
+  const std::uint32_t lane = threadIdx.x % kLanes;
+  Seed(Kiss(seed0, seed1, lane, lane), kAll);
+  // The loop turns between a read and its use, so that the compiler cannot bring the two together.
+  BeginRound(0, quads, rows);
+#pragma unroll 1
+  for (std::uint32_t round = 1; round < kRounds; ++round) {
+    EndRound();
+    BeginRound(round, quads, rows);
+  }
+  EndRound();
+  const std::uint32_t folded = Fold(kAll);
+  return Fnv1a(Fnv1a(kFnvBasis, folded), FromLane(folded, lane + 8));
+}
+
+template <std::size_t Count>
+ADIT_DEVICE Words<8> Squeeze(const Words<8>& first, const Words<Count>& second) {
+  auto state = Padded(first, second);
+  dataset::PermuteOnCard(state);
+  return {state[0], state[1], state[2], state[3], state[4], state[5], state[6], state[7]};
+}
+
+ADIT_DEVICE void LoadHead(const std::uint32_t* words) {
+  extern __shared__ std::uint32_t head[];
+  std::uint32_t bytes = 0;
+  asm("mov.b32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  const std::uint32_t copies = bytes / sizeof(Words<kHeadWords>);
+  for (std::uint32_t i = threadIdx.x; i < kHeadWords * copies; i += blockDim.x)
+    head[i] = words[i >> (__ffs(static_cast<int>(copies)) - 1)];
+  __syncthreads();
+  const auto own = static_cast<std::uint32_t>(__cvta_generic_to_shared(head + threadIdx.x % copies));
+  asm volatile("mov.b32 h, %0;" ::"r"(own));
+}
+
+}  // namespace
+
+extern "C" __global__ __launch_bounds__(1024) void Search(dataset::Job job, cuda::Launch launch, cuda::Dataset table) {
+  asm volatile(".reg .b32 r<32>, w<4>, h, x, y;");
+  LoadHead(static_cast<const std::uint32_t*>(table.items));
+  const dataset::Modulus rows(table.count / 4);
+  cuda::ForEachNonce(launch, [&](std::uint64_t nonce) {
+    const Words<2> halves = {static_cast<std::uint32_t>(nonce), static_cast<std::uint32_t>(nonce >> 32)};
+    const Words<8> seed = Squeeze(job.header_hash, halves);
+    Words<8> mix{};
+#pragma unroll 1
+    for (std::uint32_t owner = 0; owner < kLanes; ++owner) {
+      const std::uint32_t word =
+          Mix(FromLane(seed[0], owner), FromLane(seed[1], owner), static_cast<const uint4*>(table.items), rows);
+#pragma unroll
+      for (std::uint32_t k = 0; k < 8; ++k) {
+        const std::uint32_t theirs = FromLane(word, k);
+        if (threadIdx.x % kLanes == owner) mix[k] = theirs;
+      }
+    }
+    const Words<8> digest = Squeeze(seed, mix);
+    if (dataset::Top64(digest[0], digest[1]) <= launch.filter) cuda::Report(launch, nonce);
+  });
+}
+
+}  // namespace adit::kawpow

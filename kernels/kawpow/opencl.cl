@@ -1,0 +1,92 @@
+// As frame.cu: sixteen work-items are the lanes of each of their hashes in turn. The host defines STEPS_BEFORE_ROW and
+// STEPS_WITH_ROW, the period's program, in terms of `r`, `row` and `head`.
+
+#define LANES 16
+#define HEAD_WORDS 4096
+
+// Hashes 8 words and `count` more, which stand in `state`.
+void squeeze(uint* state, int count) {
+  const uint padding[15] = {'r', 'A', 'V', 'E', 'N', 'C', 'O', 'I', 'N', 'K', 'A', 'W', 'P', 'O', 'W'};
+#pragma unroll
+  for (int i = 0; i < 15; ++i) {
+    if (8 + count + i < 25) state[8 + count + i] = padding[i];
+  }
+  permute(state);
+}
+
+// KISS99
+void seed_registers(uint* r, uint seed0, uint seed1, uint lane) {
+  uint z = FNV1A(FNV_BASIS, seed0);
+  uint w = FNV1A(z, seed1);
+  uint shifted = FNV1A(w, lane);
+  uint congruent = FNV1A(shifted, lane);
+#pragma unroll
+  for (int i = 0; i < 32; ++i) {
+    z = 36969 * (z & 0xffff) + (z >> 16);
+    w = 18000 * (w & 0xffff) + (w >> 16);
+    congruent = 69069 * congruent + 1234567;
+    shifted ^= shifted << 17;
+    shifted ^= shifted >> 13;
+    shifted ^= shifted << 5;
+    r[i] = (((z << 16) + w) ^ congruent) + shifted;
+  }
+}
+
+#define BEGIN_ROUND(round)                                                                         \
+  POST(slots[(round) % 2][own / LANES], r[0], round, LANES);                                       \
+  FENCE();                                                                                         \
+  quad = TAKE(slots[(round) % 2][own / LANES], r[0], round, LANES) % (DATASET_ITEMS / 4) * LANES + \
+         (lane ^ (round)) % LANES;                                                                 \
+  row = read_once(DATASET_QUAD(quad));                                                             \
+  STEPS_BEFORE_ROW
+
+kernel void search(Job job, Launch launch, global Hits* hits, DATASET_PARAMETERS) {
+  local uint head[HEAD_WORDS];
+  local uint slots[2][GROUP_SIZE / LANES];
+  local uint seeds[2][GROUP_SIZE];
+  local uint folds[GROUP_SIZE];
+  const uint own = get_local_id(0);
+  const uint lane = own % LANES;
+  const ulong nonce = nonce_of(launch, 0);
+  for (uint quad = own; quad < HEAD_WORDS / 4; quad += get_local_size(0)) vstore4(*DATASET_QUAD(quad), quad, head);
+
+  uint state[25];
+#pragma unroll
+  for (int i = 0; i < 8; ++i) state[i] = job.header_hash[i];
+  state[8] = (uint)nonce;
+  state[9] = nonce >> 32;
+  squeeze(state, 2);
+  seeds[0][own] = state[0];
+  seeds[1][own] = state[1];
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll 1
+  for (uint turn = 0; turn < LANES; ++turn) {
+    const uint owner = own - lane + turn;
+    uint r[32];
+    uint quad;
+    uint4 row;
+    seed_registers(r, seeds[0][owner], seeds[1][owner], lane);
+    BEGIN_ROUND(0);
+#pragma unroll 1
+    for (uint round = 1; round < 64; ++round) {
+      STEPS_WITH_ROW;
+      BEGIN_ROUND(round);
+    }
+    STEPS_WITH_ROW;
+
+    uint folded = FNV_BASIS;
+#pragma unroll
+    for (int i = 0; i < 32; ++i) folded = FNV1A(folded, r[i]);
+    folds[own] = folded;
+    FENCE();
+    if (own == owner) {
+#pragma unroll
+      for (int k = 0; k < 8; ++k)
+        state[8 + k] = FNV1A(FNV1A(FNV_BASIS, folds[own - lane + k]), folds[own - lane + k + 8]);
+    }
+  }
+
+  squeeze(state, 8);
+  if (upsample(swap_bytes(state[0]), swap_bytes(state[1])) <= launch.filter) report(launch, hits, nonce);
+}

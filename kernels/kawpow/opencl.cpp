@@ -1,0 +1,40 @@
+#include "kernels/dataset/opencl.h"
+
+#include <fmt/core.h>
+
+#include "kernels/dataset/job.h"
+#include "kernels/kawpow/writing.h"
+
+namespace adit::kawpow {
+namespace {
+
+constexpr Language kOpenCl{
+    .sources = {"x = r[{a}] + r[{b}];", "x = r[{a}] * r[{b}];", "x = mul_hi(r[{a}], r[{b}]);",
+                "x = min(r[{a}], r[{b}]);", "x = rotate(r[{a}], r[{b}]);", "x = rotate(r[{a}], -r[{b}]);",
+                "x = r[{a}] & r[{b}];", "x = r[{a}] | r[{b}];", "x = r[{a}] ^ r[{b}];",
+                "x = clz(r[{a}]) + clz(r[{b}]);", "x = popcount(r[{a}]) + popcount(r[{b}]);",
+                "x = head[r[{a}] % HEAD_WORDS];", "x = row.s{a};"},
+    .merges = {"r[{into}] = r[{into}] * 33 + x;", "r[{into}] = (r[{into}] ^ x) * 33;",
+               "r[{into}] = rotate(r[{into}], {rotation}u) ^ x;"}};
+
+std::string Macros(std::uint32_t period) {
+  const ProgramText text = Write(period, kOpenCl);
+  return fmt::format("#define STEPS_BEFORE_ROW {{ uint x; {} }}\n#define STEPS_WITH_ROW {{ uint x; {} }}\n",
+                     text.before_row, text.with_row);
+}
+
+}  // namespace
+
+std::vector<OpenClKernel> OpenClKernels() {
+  constexpr const char* kSource =
+#include "kernels/kawpow/opencl.cl.inc"
+      ;
+  return dataset::ShuffledAndPortable({.prepare = PrepareWith<dataset::MakeJob>,
+                                       .source = dataset::WithFamilyCode("uint", kSource),
+                                       .program = Macros,
+                                       .group_size = 256,
+                                       .team_size = 16,
+                                       .local_bytes = 20 << 10});
+}
+
+}  // namespace adit::kawpow

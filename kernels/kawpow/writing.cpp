@@ -1,0 +1,21 @@
+#include "kernels/kawpow/writing.h"
+
+#include <fmt/core.h>
+
+#include "kernels/kawpow/program.h"
+
+namespace adit::kawpow {
+
+ProgramText Write(std::uint32_t period, const Language& language) {
+  ProgramText text;
+  for (const Step& step : ProgramOf(period)) {
+    const std::string pattern = fmt::format("{} {} ", language.sources.at(static_cast<std::size_t>(step.source)),
+                                            language.merges.at(static_cast<std::size_t>(step.merge)));
+    (step.source == Source::kRow ? text.with_row : text.before_row) +=
+        fmt::format(fmt::runtime(pattern), fmt::arg("a", step.a), fmt::arg("b", step.b), fmt::arg("into", step.into),
+                    fmt::arg("rotation", step.rotation));
+  }
+  return text;
+}
+
+}  // namespace adit::kawpow

@@ -1,0 +1,77 @@
+#include "kernels/runtime/workshop.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace adit {
+
+StatusOr<TunedKernel> Workshop::Exchange(TunedKernel old, const Stage& stage, const OnProgress& show) {
+  StatusOr<TunedKernel> kernel = absl::NotFoundError("not prepared ahead");
+  if (const auto order = std::ranges::find(orders_, stage, &Order::stage); order != orders_.end()) {
+    Await(*order, show);
+    kernel = order->kernel.get();
+    orders_.erase(order);
+  }
+  if (!kernel.ok()) {
+    show({"loading its kernels"});
+    // What holds this stage's dataset stays until the new kernel has it. All else makes room first.
+    const bool same_algorithm = old.stage && &old.stage->algorithm() == &stage.algorithm();
+    const std::optional<Tuning> tuning = same_algorithm ? std::optional<Tuning>(old.tuning()) : std::nullopt;
+    if (!old.stage || !old.stage->SharesDatasetWith(stage)) {
+      orders_.remove_if([&](const Order& order) { return !order.stage.SharesDatasetWith(stage); });
+      for (Order& order : orders_) Await(order, show);
+      if (scrapping_.valid()) scrapping_.wait();
+      old = {};
+    }
+    kernel = Prepare(stage, tuning, show);
+  }
+  orders_.remove_if([&](const Order& order) { return !stage.Precedes(order.stage); });
+  scrapping_ = std::async(std::launch::async, [scrap = std::move(old)]() mutable { scrap = {}; });
+  return kernel;
+}
+
+void Workshop::LookAhead(const TunedKernel& current, const Stage& stage) {
+  constexpr std::size_t kMaxOrders = 3;
+  for (const Stage& next : stage.Upcoming()) {
+    if (orders_.size() == kMaxOrders || std::ranges::count(orders_, next, &Order::stage) > 0) continue;
+    Order& order = orders_.emplace_back(next);
+    order.kernel = std::async(std::launch::async, [this, &order, tuning = current.tuning(), scrapping = scrapping_] {
+      scrapping.wait();  // for its memory
+      return Fulfil(order, tuning);
+    });
+  }
+}
+
+StatusOr<TunedKernel> Workshop::Fulfil(Order& order, const Tuning& tuning) const {
+  StatusOr<TunedKernel> kernel = Prepare(order.stage, tuning, [&order](const Progress& progress) {
+    const std::scoped_lock lock(order.mutex);
+    order.news = progress;
+    return !order.cancelled;
+  });
+  if (!kernel.ok() && !order.cancelled) {
+    spdlog::info("a device cannot prepare ahead, so it will pause for that later: {}", Reason(kernel.status()));
+  }
+  return kernel;
+}
+
+// Once an algorithm has been tuned, its later stages are only tested: timing would take long, and share the device.
+StatusOr<TunedKernel> Workshop::Prepare(const Stage& stage, const std::optional<Tuning>& tuning,
+                                        const OnProgress& show) const {
+  ADIT_ASSIGN(const std::vector<Variant> variants, variants_(stage, show));
+  if (!show({"testing its kernels"})) return absl::CancelledError();
+  return tuning ? Reload(stage, variants, *tuning) : TuneFastest(stage, variants, intensity_);
+}
+
+// Silent while the order makes no progress, so that a watchdog can tell a hung driver.
+void Workshop::Await(Order& order, const OnProgress& show) {
+  for (Seconds wait = 0s; order.kernel.wait_for(wait) != std::future_status::ready; wait = 100ms) {
+    std::unique_lock lock(order.mutex);
+    const std::optional<Progress> news = std::exchange(order.news, std::nullopt);
+    lock.unlock();
+    if (news || wait == 0s) show(news.value_or(Progress{}));
+  }
+}
+
+}  // namespace adit

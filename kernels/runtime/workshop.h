@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <future>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "kernels/runtime/tuning.h"
+
+namespace adit {
+
+// Prepares one device's kernels: the one that it needs now and, on other threads while it mines, those of the next
+// period and epoch. All calls come from one thread.
+class Workshop {
+ public:
+  using Variants = std::function<StatusOr<std::vector<Variant>>(const Stage& stage, const OnProgress& show)>;
+
+  Workshop(Variants variants, std::optional<double> intensity)
+      : variants_(std::move(variants)), intensity_(intensity) {}
+
+  // Trades the kernel that the device has, if any, for one of this stage: at once, if that was prepared ahead.
+  // Otherwise it calls `show` on this thread, whenever there is progress.
+  StatusOr<TunedKernel> Exchange(TunedKernel old, const Stage& stage, const OnProgress& show);
+  // Starts on what is to come after this stage, of which `current` is the kernel. Never blocks.
+  void LookAhead(const TunedKernel& current, const Stage& stage);
+
+ private:
+  struct Order {
+    explicit Order(const Stage& wanted) : stage(wanted) {}
+    ~Order() { cancelled = true; }  // and then `kernel` waits for its thread
+
+    const Stage stage;
+    std::atomic<bool> cancelled = false;
+    std::mutex mutex;
+    std::optional<Progress> news;
+    std::future<StatusOr<TunedKernel>> kernel;
+  };
+
+  StatusOr<TunedKernel> Fulfil(Order& order, const Tuning& tuning) const;
+  StatusOr<TunedKernel> Prepare(const Stage& stage, const std::optional<Tuning>& tuning, const OnProgress& show) const;
+  static void Await(Order& order, const OnProgress& show);
+
+  const Variants variants_;
+  const std::optional<double> intensity_;
+  std::shared_future<void> scrapping_;  // of the kernel last given back
+  std::list<Order> orders_;
+};
+
+}  // namespace adit
