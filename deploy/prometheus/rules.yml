@@ -199,5 +199,6 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.device }} of {{ $labels.worker }} mines at {{ $value | humanizePercentage }} of its usual rate"
+          summary: >-
+            {{ $labels.device }} of {{ $labels.worker }} mines at {{ $value | humanizePercentage }} of its usual rate
           runbook_url: docs/runbook.md#aditcardslow
