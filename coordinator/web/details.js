@@ -1,0 +1,165 @@
+// All that is known of one device and its worker, in a dialog that stays live.
+
+import { poll } from "./api.js";
+import { find, h, render } from "./dom.js";
+import { celsius, percent, prefixed, rate, watts, whole, words } from "./format.js";
+import { ledgerView } from "./ledger.js";
+import { badge, mark, nothing } from "./parts.js";
+import { conditionOf } from "./states.js";
+
+/** @import { Device, Failure, Sensors, Worker } from "./api.js" */
+
+export class Details {
+  #dialog = /** @type {HTMLDialogElement} */ (find("dialog"));
+  #polling = new AbortController();
+  #name = "";
+  #deviceId = "";
+  /** @type {Worker | undefined} */
+  #worker;
+  /** @type {Failure | undefined} */
+  #failure;
+
+  /** @param {() => void} onClose */
+  constructor(onClose) {
+    this.#dialog.onclose = () => this.#dialog.open || onClose();
+    this.#dialog.onclick = ({ target }) => target === this.#dialog && this.#dialog.close(); // on the backdrop
+  }
+
+  /**
+   * @param {string} name of the worker; empty to close
+   * @param {string} deviceId empty for its first
+   */
+  show(name, deviceId) {
+    if (name !== this.#name) this.#follow(name);
+    this.#deviceId = deviceId;
+    this.#draw();
+    if (!name) this.#dialog.close();
+    else if (!this.#dialog.open) this.#dialog.showModal();
+  }
+
+  /** @param {string} name */
+  #follow(name) {
+    this.#polling.abort();
+    this.#polling = new AbortController();
+    this.#name = name;
+    this.#worker = this.#failure = undefined;
+    if (!name) return;
+    void poll(
+      `api/workers/${encodeURIComponent(name)}`,
+      (/** @type {Worker} */ worker) => this.#hear(worker, undefined),
+      (failure) => this.#hear(failure.status ? undefined : this.#worker, failure),
+      this.#polling.signal,
+    );
+  }
+
+  /** @param {Worker | undefined} worker @param {Failure | undefined} failure */
+  #hear(worker, failure) {
+    this.#worker = worker;
+    this.#failure = failure;
+    this.#draw();
+  }
+
+  #draw() {
+    render(find("#details-title"), this.#name);
+    render(find("#details"), [
+      this.#failure && h("p", { class: "notice failed", role: "alert" }, complaint(this.#failure)),
+      this.#worker ? workerView(this.#worker, this.#deviceId) : !this.#failure && nothing("Asking…"),
+    ]);
+  }
+}
+
+/** @param {Failure} failure */
+function complaint({ status, reason }) {
+  return status === 404 ? "This worker is no longer in the farm." : `The coordinator cannot be reached: ${reason}.`;
+}
+
+/** @param {Worker} worker @param {string} deviceId */
+function workerView(worker, deviceId) {
+  const chosen = deviceId ? worker.devices.find((device) => device.id === deviceId) : worker.devices[0];
+  const chips = worker.devices.map((device) =>
+    h(
+      "button",
+      { class: "chip", "data-worker": worker.name, "data-device": device.id, "aria-pressed": device === chosen },
+      mark(conditionOf(worker, device).tone),
+      device.id,
+    ),
+  );
+  const link = worker.lost ? "lost" : "gone";
+  return [
+    h("div", { class: "chips", role: "group", "aria-label": "Its devices" }, chips),
+    chosen ? deviceView(worker, chosen) : nothing("This worker has no such device"),
+    facts("Worker", {
+      Link: worker.connected ? "connected" : link,
+      Node: worker.node,
+      Address: worker.address,
+      Version: worker.version,
+    }),
+  ];
+}
+
+/** @param {Worker} worker @param {Device} device */
+function deviceView(worker, device) {
+  const { name, tone, meaning } = conditionOf(worker, device);
+  const reasons = [device.fault, device.standing_reason].filter(Boolean);
+  const isProven = device.proven_hashes_per_second > 0;
+  return [
+    h("h3", { class: "model" }, device.model, badge(tone, words(name))),
+    tone !== "mining" && h("p", { class: `notice ${tone}` }, reasons.join("; ") || meaning),
+    facts("Rate", {
+      "Claimed, 10 s": rate(device.hashes_per_second),
+      "Claimed, 1 min": rate(device.hashes_per_second_60s),
+      "Claimed, 15 min": rate(device.hashes_per_second_15m),
+      "Proven, 10 min": rate(device.proven_hashes_per_second),
+      "Proven, 99% interval": isProven && `${rate(device.proven_low)} to ${rate(device.proven_high)}`,
+      "Wrong hits": whole(device.wrong_hits),
+      "Energy per accepted GH": known(device.joules_per_accepted_gigahash, (joules) => prefixed(joules, "J")),
+    }),
+    facts("Sensors", readings(device.sensors ?? {})),
+    ledgerView(device),
+    facts("Device", {
+      State: device.state,
+      Standing: device.standing,
+      "Back end": device.backend,
+      Kernel: device.kernel,
+      UUID: device.uuid,
+      PCI: device.pci,
+    }),
+  ];
+}
+
+/** @param {Sensors} sensors */
+function readings(sensors) {
+  const hertz = (/** @type {number} */ value) => prefixed(value, "Hz");
+  const bytes = (/** @type {number} */ value) => prefixed(value, "B");
+  return {
+    Core: known(sensors.temperature_celsius, celsius),
+    Memory: known(sensors.memory_temperature_celsius, celsius),
+    Power: known(sensors.power_watts, watts),
+    Fan: known(sensors.fan_ratio, percent),
+    "Fan speed": known(sensors.fan_rpm, (rpm) => `${whole(rpm)} rpm`),
+    Load: known(sensors.load_ratio, percent),
+    "Core clock": known(sensors.core_clock_hertz, hertz),
+    "Memory clock": known(sensors.memory_clock_hertz, hertz),
+    "Memory in use": known(sensors.memory_used_bytes, bytes),
+    "Memory size": known(sensors.memory_total_bytes, bytes),
+    "Throttled by": sensors.throttles?.join(", "),
+    "Xid errors": known(sensors.xid_errors, whole),
+    "Last Xid": sensors.last_xid ? String(sensors.last_xid) : undefined,
+  };
+}
+
+/**
+ * A sensor that is missing is left out, never shown as 0.
+ * @param {number | undefined} value
+ * @param {(value: number) => string} format
+ */
+const known = (value, format) => value !== undefined && format(value);
+
+/** @param {string} title @param {Record<string, string | false | undefined>} values */
+function facts(title, values) {
+  const rows = Object.entries(values)
+    .filter(([, value]) => value)
+    .map(([name, value]) => h("tr", { key: name }, h("th", { scope: "row" }, name), h("td", {}, value)));
+  const table = h("table", { "aria-label": title }, rows);
+  return rows.length > 0 && h("div", { class: "facts" }, h("h3", {}, title), table);
+}

@@ -1,0 +1,69 @@
+// Where time and shares have gone, for the farm or for one device.
+
+import { h } from "./dom.js";
+import { duration, percent, whole, words } from "./format.js";
+import { conditionNamed } from "./states.js";
+
+/**
+ * @import { Counts } from "./api.js"
+ * @import { Tone } from "./states.js"
+ */
+
+/** @param {Counts} counts */
+export const totalOf = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+/** @param {{seconds: Counts, shares: Counts}} subject */
+export function ledgerView({ seconds, shares }) {
+  return [
+    account("GPU time", seconds, "hashing", duration, (state) => conditionNamed(state).tone),
+    account("Shares", shares, "accepted", whole, toneOfResult),
+  ];
+}
+
+/**
+ * @param {string} result
+ * @returns {Tone}
+ */
+function toneOfResult(result) {
+  if (result === "accepted") return "mining";
+  return result === "stale" || result === "unknown" ? "warning" : "failed";
+}
+
+/**
+ * The part that earns, then each loss, largest first.
+ * @param {string} title
+ * @param {Counts} counts
+ * @param {string} earning
+ * @param {(count: number) => string} format
+ * @param {(name: string) => Tone} toneOf
+ */
+function account(title, counts, earning, format, toneOf) {
+  const total = totalOf(counts);
+  const rows = Object.entries(counts)
+    .filter(([, count]) => count > 0)
+    .sort(([a, countA], [b, countB]) => Number(b === earning) - Number(a === earning) || countB - countA);
+  const lost = totalOf({ ...counts, [earning]: 0 });
+  return h(
+    "div",
+    { class: "account" },
+    h("h3", {}, title, h("small", {}, total > 0 ? `${percent(lost / total)} lost` : "none yet")),
+    h(
+      "div",
+      { class: "bar" },
+      rows.map(([name, count]) => h("i", { key: name, class: toneOf(name), "--part": (100 * count) / total })),
+    ),
+    h(
+      "table",
+      { "aria-label": title },
+      rows.map(([name, count]) =>
+        h(
+          "tr",
+          { key: name, class: toneOf(name) },
+          h("th", { scope: "row" }, words(name)),
+          h("td", {}, format(count)),
+          h("td", {}, percent(count / total)),
+        ),
+      ),
+    ),
+  );
+}

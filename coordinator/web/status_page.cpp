@@ -1,0 +1,91 @@
+#include "coordinator/web/status_page.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "io/json.h"
+#include "proto/json_form.h"
+
+namespace adit {
+namespace {
+
+constexpr const char* kJsonType = "application/json";
+constexpr std::string_view kWorkersRoute = "/api/workers/";
+
+HttpServer::Response PageFile(const std::string& path) {
+  static const std::map<std::string, std::string_view> kFiles = {
+#include "coordinator/web/files.inc"
+  };
+  static const std::map<std::string, std::string> kTypes = {
+      {".html", "text/html"}, {".css", "text/css"}, {".js", "text/javascript"}, {".svg", "image/svg+xml"}};
+  const auto file = kFiles.find(path);
+  if (file == kFiles.end()) return {404, "not found\n"};
+  return {200, std::string(file->second), kTypes.at(std::filesystem::path(path).extension()) + "; charset=utf-8"};
+}
+
+Json TileOf(const v1::DeviceStatus& device) {
+  Json tile = {{"id", device.id()},
+               {"state", device.state()},
+               {"standing", device.standing()},
+               {"hashes_per_second", device.hashes_per_second()}};
+  if (device.sensors().has_temperature_celsius()) tile["temperature_celsius"] = device.sensors().temperature_celsius();
+  if (device.sensors().has_power_watts()) tile["power_watts"] = device.sensors().power_watts();
+  return tile;
+}
+
+std::string Brief(v1::FarmStatus farm, const std::vector<History::Point>& history) {
+  Json workers = Json::array();
+  std::map<std::string, double> seconds;
+  for (const v1::WorkerStatus& worker : farm.workers()) {
+    Json tiles = Json::array();
+    for (const v1::DeviceStatus& device : worker.devices()) {
+      tiles.push_back(TileOf(device));
+      for (const auto& [state, time] : device.seconds()) seconds[state] += time;
+    }
+    workers.push_back({{"name", worker.name()},
+                       {"node", worker.node()},
+                       {"connected", worker.connected()},
+                       {"lost", worker.lost()},
+                       {"devices", std::move(tiles)}});
+  }
+  farm.clear_workers();
+  Json brief = Json::parse(JsonOf(farm));
+  brief["workers"] = std::move(workers);
+  brief["seconds"] = seconds;
+  brief["history"] = Json::array();
+  for (const auto& [time, claimed, proven, accepted] : history) {
+    brief["history"].push_back({{"time", time}, {"claimed", claimed}, {"proven", proven}, {"accepted", accepted}});
+  }
+  return WriteJson(brief);
+}
+
+}  // namespace
+
+void StatusPage::Record(const v1::FarmStatus& overview, double unix_time) {
+  const std::scoped_lock lock(history_mutex_);
+  history_.Add(overview, unix_time);
+}
+
+std::shared_ptr<const StatusPage::View> StatusPage::Look() {
+  const std::scoped_lock lock(view_mutex_);
+  if (view_ && Now() - view_->taken_at < kFreshTime) return view_;
+  v1::FarmStatus farm = fetch_();
+  std::unique_lock history_lock(history_mutex_);
+  const std::vector<History::Point> points = history_.Points();
+  history_lock.unlock();
+  std::string brief = Brief(farm, points);
+  return view_ = std::make_shared<View>(View{Now(), std::move(farm), std::move(brief)});
+}
+
+HttpServer::Response StatusPage::Answer(const HttpServer::Request& request) {
+  if (request.path == "/api/farm") return {200, Look()->brief, kJsonType};
+  if (!request.path.starts_with(kWorkersRoute)) return PageFile(request.path == "/" ? "/index.html" : request.path);
+  const std::shared_ptr<const View> view = Look();
+  const auto& workers = view->farm.workers();
+  const auto worker = std::ranges::find(workers, request.path.substr(kWorkersRoute.size()), &v1::WorkerStatus::name);
+  if (worker == workers.end()) return {404, "the farm has no such worker\n"};
+  return {200, JsonOf(*worker), kJsonType};
+}
+
+}  // namespace adit

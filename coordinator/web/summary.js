@@ -1,0 +1,69 @@
+// The top of the page: the farm in a word, and in six figures.
+
+import { h } from "./dom.js";
+import { brief, counted, duration, percent, rate, watts, whole } from "./format.js";
+import { totalOf } from "./ledger.js";
+import { badge } from "./parts.js";
+import { TROUBLE } from "./states.js";
+
+/**
+ * @import { Farm } from "./api.js"
+ * @import { Entry } from "./parts.js"
+ */
+
+/**
+ * @param {Farm} farm
+ * @param {Entry[]} problems
+ */
+export function headline(farm, problems) {
+  const worst = TROUBLE.find((tone) => problems.some((problem) => problem.tone === tone));
+  return [
+    farm.hashes_per_second > 0 && badge("mining", "Mining"),
+    farm.paused && badge("resting", "Paused"),
+    farm.off_schedule && badge("resting", "Off schedule"),
+    !(farm.hashes_per_second > 0 || farm.paused || farm.off_schedule) && badge("waiting", "Idle"),
+    worst && badge(worst, counted(problems.length, "problem")),
+    h("p", {}, h("strong", {}, farm.algorithm), ` · up ${duration(farm.uptime_seconds)} · version ${farm.version}`),
+  ];
+}
+
+/** @param {Farm} farm */
+export function figures(farm) {
+  const claimed = farm.hashes_per_second;
+  const proven = farm.proven_hashes_per_second;
+  const devices = farm.workers.flatMap((worker) => worker.devices);
+  const hashing = devices.filter((device) => device.state === "hashing").length;
+  const workers = farm.workers.filter((worker) => worker.connected).length;
+  const shares = totalOf(farm.shares);
+  const accepted = farm.shares.accepted ?? 0;
+  return [
+    figure("Claimed", rate(claimed), "as the GPUs count"),
+    figure("Proven", rate(proven), claimed > 0 ? `${percent(proven / claimed)} of claimed` : "by checked proofs"),
+    figure("Accepted", rate(farm.history.at(-1)?.accepted ?? 0), "in shares, lately"),
+    figure("GPUs hashing", `${whole(hashing)} of ${whole(devices.length)}`, `${counted(workers, "worker")} connected`),
+    figure("Shares", brief(accepted), shares > 0 ? `${percent(accepted / shares)} accepted` : "none yet"),
+    figure("Power", farm.power_watts > 0 ? watts(farm.power_watts) : "–", powerNote(farm)),
+  ];
+}
+
+/** @param {Farm} farm */
+function powerNote(farm) {
+  if (farm.power_cap_watts > 0) return `capped at ${watts(farm.power_cap_watts)}`;
+  return farm.power_watts > 0 ? "as the GPUs measure" : "no GPU measures it";
+}
+
+/**
+ * @param {string} name
+ * @param {string} value of which all after the first word is set small
+ * @param {string} note
+ */
+function figure(name, value, note) {
+  const [number, ...unit] = value.split(" ");
+  return h(
+    "div",
+    {},
+    h("dt", {}, name),
+    h("dd", { class: "figure" }, number, h("small", {}, ` ${unit.join(" ")}`)),
+    h("dd", {}, note),
+  );
+}
