@@ -2,12 +2,13 @@
 # may need newer ones than ours.
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${program} RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
-foreach(library IN LISTS libraries)
-  file(INSTALL ${library} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/adit FOLLOW_SYMLINK_CHAIN MESSAGE_NEVER)
-  cmake_path(GET library FILENAME name)
-  execute_process(COMMAND dpkg-query --search */${name} OUTPUT_VARIABLE owner ERROR_QUIET)
-  if(owner MATCHES "^([^:]+):")
-    file(INSTALL /usr/share/doc/${CMAKE_MATCH_1}/copyright MESSAGE_NEVER OPTIONAL
-         DESTINATION ${CMAKE_INSTALL_PREFIX}/share/doc/adit/libraries/${CMAKE_MATCH_1})
-  endif()
+file(INSTALL ${libraries} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/adit FOLLOW_SYMLINK_CHAIN MESSAGE_NEVER)
+
+list(TRANSFORM libraries REPLACE "^.*/" "*/" OUTPUT_VARIABLE patterns)
+execute_process(COMMAND dpkg-query --search ${patterns} OUTPUT_VARIABLE owners ERROR_QUIET)
+string(REGEX MATCHALL "[^\n]+" owners "${owners}")
+list(TRANSFORM owners REPLACE ":.*" "")
+foreach(package IN LISTS owners)
+  file(INSTALL /usr/share/doc/${package}/copyright MESSAGE_NEVER OPTIONAL
+       DESTINATION ${CMAKE_INSTALL_PREFIX}/share/doc/adit/libraries/${package})
 endforeach()
