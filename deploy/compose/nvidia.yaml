@@ -1,0 +1,15 @@
+# One worker with all of this host's NVIDIA cards. Needs NVIDIA's container toolkit.
+services:
+  pool:
+    environment:
+      ADIT_SHARE_BITS: 28
+  worker:
+    environment:
+      ADIT_BACKEND: ${ADIT_BACKEND:-gpu}
+      ADIT_NAME: ${ADIT_NAME:-compose}
+    deploy:
+      replicas: 1
+      resources:
+        reservations:
+          devices:
+            - { driver: nvidia, count: all, capabilities: [gpu, compute, utility] }

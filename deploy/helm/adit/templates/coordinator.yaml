@@ -1,0 +1,106 @@
+{{- $name := include "adit.name" . }}
+{{- $own := deepCopy .Values.coordinator }}
+{{- $pool := .Values.pool }}
+
+{{- $settings := dict "listen" "0.0.0.0:7918" "data-dir" "/var/lib/adit" }}
+{{- range $key, $value := pick $pool "algo" "url" "user" "pass" "fallback" }}
+{{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}
+{{- end }}
+{{- if $pool.practice.enabled }}
+{{- if or $pool.url $pool.existingSecret }}{{ fail "pool.practice is in place of a real pool: turn it off, or take that out" }}{{ end }}
+{{- $algo := $pool.algo | default "sha256d" }}
+{{- $_ := merge $settings (dict "algo" $algo "url" (print $name "-pool:3333") "user" "0x000000000000000000000000000000000000dEaD") }}
+{{- else if not (or $pool.existingSecret (and $pool.url $pool.algo)) }}
+{{- fail "set pool.algo and pool.url, or pool.existingSecret, or pool.practice.enabled for a pool that pays nothing" }}
+{{- end }}
+{{- $toml := merge $settings $own.settings | toToml }}
+
+{{- if and $own.standby (not $own.affinity) }}
+{{- $selector := dict "matchLabels" (include "adit.selector" (list . "coordinator") | fromYaml) }}
+{{- $apart := dict "weight" 100 "podAffinityTerm" (dict "topologyKey" "kubernetes.io/hostname" "labelSelector" $selector) }}
+{{- $_ := set $own "affinity" (dict "podAntiAffinity" (dict "preferredDuringSchedulingIgnoredDuringExecution" (list $apart))) }}
+{{- end -}}
+
+apiVersion: v1
+kind: Secret
+metadata: {{- include "adit.metadata" (list . "coordinator" "coordinator") | nindent 2 }}
+data:
+  coordinator.toml: {{ b64enc $toml }}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {{- include "adit.metadata" (list . "coordinator" "coordinator") | nindent 2 }}
+spec:
+  replicas: {{ include "adit.coordinators" . | fromJsonArray | len }}
+  serviceName: {{ $name }}-coordinator
+  # A coordinator is ready while it has a job. So an upgrade whose settings give the standby none goes no further.
+  podManagementPolicy: Parallel
+  selector:
+    matchLabels: {{- include "adit.selector" (list . "coordinator") | nindent 6 }}
+  template:
+    metadata:
+      labels: {{ merge (include "adit.selector" (list . "coordinator") | fromYaml) $own.podLabels | toJson }}
+      annotations: {{ merge (dict "checksum/settings" (sha256sum $toml)) $own.podAnnotations | toJson }}
+    spec:
+      {{- include "adit.pod" (list . $own) | nindent 6 }}
+      terminationGracePeriodSeconds: 15
+      containers:
+        - name: coordinator
+          args: [coordinator, --config=/etc/adit/settings/coordinator.toml]
+          env:
+            - { name: ADIT_HTTP, value: "0.0.0.0:9918" }
+            # A variable, so that it also serves `kubectl exec ... adit status`.
+            - { name: ADIT_CREDENTIALS, value: /etc/adit/tls }
+            - name: POD_NAME
+              valueFrom: { fieldRef: { fieldPath: metadata.name } }
+            {{- range $own.env }}
+            - {{ toJson . }}
+            {{- end }}
+          {{- with $pool.existingSecret }}
+          envFrom: [{ secretRef: { name: {{ quote . }} } }]
+          {{- end }}
+          ports:
+            - { name: farm, containerPort: 7918 }
+            - { name: http, containerPort: 9918 }
+          {{- include "adit.container" (list . $own) | nindent 10 }}
+          {{- include "adit.probes" . | nindent 10 }}
+          volumeMounts:
+            - { name: settings, mountPath: /etc/adit/settings, readOnly: true }
+            - { name: tls, mountPath: /etc/adit/tls, readOnly: true }
+            {{- if $pool.existingSecret }}
+            - { name: secret, mountPath: /etc/adit/secret, readOnly: true }
+            {{- end }}
+            - { name: journal, mountPath: /var/lib/adit }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: settings, secret: { secretName: {{ $name }}-coordinator } }
+        - { name: tls, secret: { secretName: {{ $name }}-coordinator-tls } }
+        {{- with $pool.existingSecret }}
+        - { name: secret, secret: { secretName: {{ quote . }} } }
+        {{- end }}
+        - { name: tmp, emptyDir: {} }
+  {{- if not $own.persistence.enabled }}
+        - { name: journal, emptyDir: {} }
+  {{- else }}
+  volumeClaimTemplates:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: { name: journal }
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: { requests: { storage: {{ $own.persistence.size }} } }
+        {{- with $own.persistence.storageClass }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+  {{- end }}
+{{- if $own.standby }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {{- include "adit.metadata" (list . "coordinator" "coordinator") | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "adit.selector" (list . "coordinator") | nindent 6 }}
+{{- end }}

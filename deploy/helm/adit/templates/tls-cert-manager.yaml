@@ -1,0 +1,50 @@
+{{- if .Values.tls.certManager.enabled }}
+{{- $name := include "adit.name" . }}
+{{- $issuer := .Values.tls.certManager.issuerRef }}
+{{- if not $issuer }}
+{{- $issuer = dict "name" (print $name "-issuer") "kind" "Issuer" }}
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata: {{- include "adit.metadata" (list . "tls" "self-signed") | nindent 2 }}
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {{- include "adit.metadata" (list . "tls" "issuer") | nindent 2 }}
+spec:
+  isCA: true
+  commonName: Adit farm {{ $name }}
+  duration: 262800h # 30 years
+  privateKey: { algorithm: ECDSA, size: 256, rotationPolicy: Never }
+  secretName: {{ $name }}-issuer
+  issuerRef: { name: {{ $name }}-self-signed, kind: Issuer }
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata: {{- include "adit.metadata" (list . "tls" "issuer") | nindent 2 }}
+spec:
+  ca: { secretName: {{ $name }}-issuer }
+{{- end }}
+{{- range $role := list "coordinator" "worker" "operator" }}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {{- include "adit.metadata" (list $ "tls" $role) | nindent 2 }}
+spec:
+  commonName: Adit {{ $role }}
+  uris: ["urn:adit:{{ $role }}"]
+  {{- if eq $role "coordinator" }}
+  {{- $hosts := include "adit.hosts" $ | fromJson }}
+  dnsNames: {{ toJson $hosts.names }}
+  ipAddresses: {{ toJson $hosts.addresses }}
+  usages: [digital signature, server auth, client auth]
+  {{- else }}
+  usages: [digital signature, client auth]
+  {{- end }}
+  privateKey: { algorithm: ECDSA, size: 256 }
+  secretName: {{ $name }}-{{ $role }}-tls
+  issuerRef: {{ toJson $issuer }}
+{{- end }}
+{{- end }}

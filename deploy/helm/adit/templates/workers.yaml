@@ -1,0 +1,97 @@
+{{- $name := include "adit.name" . }}
+{{- $needsIdlePriority := false }}
+{{- range $groupName, $own := include "adit.groups" . | fromJson }}
+{{- $idle := eq $own.kind "Deployment" }}
+{{- $takesAll := eq (toString $own.gpu.count) "all" }}
+
+{{- $settings := dict "backend" "cpu" }}
+{{- if $own.gpu.count }}
+{{- $_ := set $settings "backend" "gpu" }}
+{{- $_ := append $own.tolerations (dict "key" $own.gpu.resource "operator" "Exists" "effect" "NoSchedule") | set $own "tolerations" }}
+{{- end }}
+{{- if and $own.gpu.count (not $takesAll) }}
+{{- $_ := merge $own.resources (dict "limits" (dict $own.gpu.resource $own.gpu.count)) }}
+{{- else if and $takesAll $idle }}
+{{- fail (printf "workers.%s: two pods on a node would both take all its cards, so gpu.count \"all\" needs kind DaemonSet" $groupName) }}
+{{- end }}
+{{- if and $idle (not $own.priorityClassName) }}
+{{- if not $.Values.idlePriority.create }}
+{{- fail (printf "workers.%s would hold its GPUs against other pods: give it a priorityClassName, or set idlePriority.create" $groupName) }}
+{{- end }}
+{{- $_ := include "adit.idlePriority" $ | set $own "priorityClassName" }}
+{{- $needsIdlePriority = true }}
+{{- end }}
+{{- $toml := mergeOverwrite $settings $own.settings | toToml }}
+{{- $selector := merge (include "adit.selector" (list $ "worker") | fromYaml) (dict "adit/group" $groupName) }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "adit.metadata" (list $ "worker" (print "worker-" $groupName)) | nindent 2 }}
+data:
+  worker.toml: {{ quote $toml }}
+---
+apiVersion: apps/v1
+kind: {{ $own.kind }}
+metadata: {{- include "adit.metadata" (list $ "worker" (print "worker-" $groupName)) | nindent 2 }}
+spec:
+  {{- if $idle }}
+  replicas: {{ toJson $own.replicas }}
+  # Pods that wait for a GPU count as unavailable, so any smaller step could hold an upgrade up for good.
+  strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 100% } }
+  {{- else }}
+  updateStrategy: { rollingUpdate: { maxUnavailable: 25% } }
+  {{- end }}
+  selector:
+    matchLabels: {{ toJson $selector }}
+  template:
+    metadata:
+      labels: {{ merge (deepCopy $selector) $own.podLabels | toJson }}
+      annotations: {{ merge (dict "checksum/settings" (sha256sum $toml)) $own.podAnnotations | toJson }}
+    spec:
+      {{- include "adit.pod" (list $ $own) | nindent 6 }}
+      terminationGracePeriodSeconds: {{ $own.terminationGracePeriodSeconds }}
+      containers:
+        - name: worker
+          args:
+            - worker
+            - --config=/etc/adit/settings/worker.toml
+            {{- range include "adit.coordinators" $ | fromJsonArray }}
+            - --coordinator={{ . }}:7918
+            {{- end }}
+          env:
+            - { name: ADIT_HTTP, value: "0.0.0.0:9918" }
+            - { name: ADIT_CREDENTIALS, value: /etc/adit/tls }
+            - name: ADIT_NAME
+              valueFrom: { fieldRef: { fieldPath: {{ $idle | ternary "metadata.name" "spec.nodeName" }} } }
+            - name: ADIT_NODE
+              valueFrom: { fieldRef: { fieldPath: spec.nodeName } }
+            {{- if $takesAll }}
+            - { name: NVIDIA_VISIBLE_DEVICES, value: all }
+            {{- end }}
+            {{- range $own.env }}
+            - {{ toJson . }}
+            {{- end }}
+          ports: [{ name: http, containerPort: 9918 }]
+          {{- include "adit.container" (list $ $own) | nindent 10 }}
+          {{- include "adit.probes" $ | nindent 10 }}
+          volumeMounts:
+            - { name: settings, mountPath: /etc/adit/settings, readOnly: true }
+            - { name: tls, mountPath: /etc/adit/tls, readOnly: true }
+            - { name: cache, mountPath: /var/cache/adit }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: settings, configMap: { name: {{ $name }}-worker-{{ $groupName }} } }
+        - { name: tls, secret: { secretName: {{ $name }}-worker-tls } }
+        - { name: cache, emptyDir: {} }
+        - { name: tmp, emptyDir: {} }
+{{- end }}
+{{- if $needsIdlePriority }}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: {{ include "adit.idlePriority" . }}
+description: Mines on GPUs that nothing else wants, and gives them up to any other pod.
+value: {{ toJson .Values.idlePriority.value }}
+preemptionPolicy: Never
+{{- end }}

@@ -1,0 +1,101 @@
+# docs/deployment.md explains the chart, and values.schema.json checks these values.
+
+image:
+  repository: "" # where you pushed the image; required
+  tag: "" # default: the chart's appVersion
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# All of this is kept in a Secret, which only coordinators mount.
+pool:
+  algo: ""
+  url: ""
+  user: ""
+  pass: ""
+  fallback: [] # each with a url, and perhaps its own user and pass
+  # A Secret of your own. Keys such as ADIT_USER and ADIT_PASS come before the values above, and each key is also a
+  # file in /etc/adit/secret, for settings such as keystore and tls-ca.
+  existingSecret: ""
+  # A pool in the cluster that pays nothing, in place of url.
+  practice:
+    enabled: false
+    shareBits: 32
+
+coordinator:
+  standby: false # a second coordinator, with its own volume, on another node if there is one
+  settings: {} # by the long flags of `adit coordinator`, such as retention: 90
+  env: []
+  persistence:
+    enabled: true # otherwise the journal ends with the pod
+    size: 10Gi
+    storageClass: ""
+  service:
+    type: ClusterIP # LoadBalancer or NodePort lets rigs outside the cluster join; see tls.hosts
+    annotations: {}
+  resources:
+    requests: { cpu: 500m, memory: 256Mi }
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+
+# Groups of workers, by name. Each takes from workerDefaults what it leaves out.
+workers:
+  nvidia:
+    enabled: true
+
+workerDefaults:
+  enabled: true
+  # A Deployment fills idle GPUs, at a priority below all other pods'. A DaemonSet takes each node that it selects.
+  kind: Deployment
+  replicas: 1 # of a Deployment: as many as the GPUs that it may fill
+  image: {} # as image above, such as tag: 0.1.0-amd
+  gpu:
+    resource: nvidia.com/gpu # its taint is tolerated too
+    count: 1 # for each pod; 0 for the CPU; or "all" of a node's NVIDIA cards, unknown to the scheduler
+  settings: {} # by the long flags of `adit worker`, such as tstop: 85
+  env: []
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+  priorityClassName: "" # default: idlePriority for a Deployment, and none for a DaemonSet
+  terminationGracePeriodSeconds: 5
+  runtimeClassName: ""
+  supplementalGroups: [] # such as the group of /dev/dri/renderD128, for AMD's cards
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  podLabels: {}
+
+idlePriority:
+  create: true # a PriorityClass, which takes rights over the whole cluster
+  value: -100 # under -10, so that the cluster autoscaler adds no node for a worker
+
+tls:
+  hosts: [] # further names or addresses of the coordinators, for rigs outside the cluster
+  certManager:
+    enabled: false # otherwise Helm makes the certificates, and keeps them over upgrades
+    issuerRef: {} # default: an authority for this farm alone
+
+networkPolicy:
+  enabled: true
+  farmFrom: [] # who else may reach the farm's port; default: nobody, or anybody if the service is not ClusterIP
+  httpFrom: # who may reach the metrics and the status page
+    - namespaceSelector: {}
+
+# The first two need the Prometheus Operator, and the third Grafana's sidecar.
+monitoring:
+  serviceMonitor:
+    enabled: false
+    interval: 15s
+    labels: {}
+  prometheusRule:
+    enabled: false
+    runbookUrl: docs/runbook.md # where your people can read it
+    labels: {}
+  dashboards:
+    enabled: false
+    labels: { grafana_dashboard: "1" }
+    annotations: {}
