@@ -130,7 +130,7 @@ function deviceView(worker, device) {
 /** @param {Sensors} sensors */
 function readings(sensors) {
   const hertz = (/** @type {number} */ value) => prefixed(value, "Hz");
-  const bytes = (/** @type {number} */ value) => prefixed(value, "B");
+  const bytes = (/** @type {number} */ value) => `${(value / 2 ** 30).toFixed(1)} GiB`;
   return {
     Core: known(sensors.temperature_celsius, celsius),
     Memory: known(sensors.memory_temperature_celsius, celsius),

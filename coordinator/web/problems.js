@@ -68,7 +68,7 @@ export function problemsView(problems) {
   return [
     h("header", {}, h("h2", {}, "Problems ", problems.length > 0 && h("small", {}, whole(problems.length)))),
     problems.length === 0
-      ? h("p", { class: "all-well" }, mark("mining"), "All is well")
+      ? h("p", { class: "all-well" }, mark("mining"), "None just now")
       : h(
           "ul",
           { class: "entries" },

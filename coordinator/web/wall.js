@@ -34,7 +34,8 @@ export function gpusOf(workers, filter) {
   const wanted = filter.toLowerCase().split(" ").filter(Boolean);
   /** @param {Gpu} gpu */
   const matches = ({ worker, device, condition }) => {
-    const text = `${worker.node} ${worker.name} ${device.id} ${condition.name} ${device.state}`.toLowerCase();
+    const names = [worker.node, worker.name, device.id, device.state, condition.name, condition.tone];
+    const text = names.join(" ").toLowerCase();
     return wanted.every((word) => text.includes(word));
   };
   return workers
