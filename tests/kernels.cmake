@@ -10,3 +10,7 @@ target_compile_definitions(kernels_test PRIVATE
   ADIT_PROGRAM="$<TARGET_FILE:adit>"
   ADIT_FAKE_NVML="$<TARGET_FILE:fake_nvml>"
   ADIT_OLD_DRIVER_FOLDER="$<TARGET_FILE_DIR:old_cuda_driver>")
+if(ADIT_HAS_CUDA)
+  target_compile_definitions(kernels_test PRIVATE ADIT_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas"
+                                                  ADIT_PTX_ARCHITECTURE=${ADIT_PTX_ARCHITECTURE})
+endif()

@@ -1,6 +1,7 @@
 #include "worker/supervisor.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "common/random.h"
 #include "common/text.h"
@@ -45,11 +46,7 @@ StatusOr<std::unique_ptr<Supervisor>> Supervisor::Start(EventLoop& loop, const W
                                }};
     ADIT_ASSIGN(self->http_, HttpServer::Start(*settings.http, "--http", ProbeRoutes(loop, probes)));
   }
-  const CoordinatorLink::Handlers handlers = {.on_message =
-                                                  [self](const v1::CoordinatorMessage& message) {
-                                                    self->host_.OnCoordinatorMessage(message, Now());
-                                                    self->FollowUp();
-                                                  },
+  const CoordinatorLink::Handlers handlers = {.on_message = std::bind_front(&Supervisor::OnCoordinatorMessage, self),
                                               .on_event = std::bind_front(&Supervisor::Announce, self)};
   self->link_ = CoordinatorLink::Start(loop, self->completions_, settings.link, self->host_.outbox(), handlers);
   self->ticks_ = loop.Every(Host::kTick, [self] { self->Tick(); });
@@ -59,11 +56,8 @@ StatusOr<std::unique_ptr<Supervisor>> Supervisor::Start(EventLoop& loop, const W
 Supervisor::Supervisor(EventLoop& loop, const WorkerSettings& settings)
     : on_event_(settings.on_event), host_(*this, Introduce(settings), settings.care), completions_(loop) {
   for (std::uint32_t index = 0; const ChosenDevice& chosen : settings.devices) {
+    const auto on_message = std::bind_front(&Supervisor::OnProcessMessage, this, index);
     DeviceKeeper& keeper = host_.device(index++);
-    const auto on_message = [this, &keeper](v1::WorkerMessage message) {
-      keeper.OnProcessMessage(std::move(message), Now());
-      FollowUp();
-    };
     const auto on_end = [this, &keeper](const std::string& fault) {
       keeper.OnProcessEnd(fault, Now());
       FollowUp();
@@ -88,6 +82,31 @@ void Supervisor::Announce(const v1::Event& event) {
   v1::Event dated = event;
   dated.set_time(UnixTime());
   on_event_(dated);
+}
+
+void Supervisor::OnCoordinatorMessage(const v1::CoordinatorMessage& message) {
+  host_.OnCoordinatorMessage(message, Now());
+  FollowUp();
+  // On a thread of its own, since no share should queue behind it, and no exit wait for it.
+  const std::shared_ptr<const JobTemplate>& work = host_.work();
+  if (!message.has_job() || !work || work->algorithm().chain == nullptr || !warming_up_.expired()) return;
+  const auto running = std::make_shared<int>();
+  warming_up_ = running;
+  std::thread([work, running] { work->WarmUp(); }).detach();
+}
+
+void Supervisor::OnProcessMessage(std::uint32_t device, v1::WorkerMessage message) {
+  constexpr Seconds kLongestOnTheLoop = 1ms;  // where a job would wait for it
+  const Rehashing rehashing = host_.device(device).BeginMessage(message);
+  auto work = [this, device, message = std::move(message), rehash = rehashing.run]() mutable -> Task {
+    Digests digests = rehash();
+    return [this, device, message = std::move(message), digests = std::move(digests)] {
+      host_.device(device).FinishMessage(message, digests, Now());
+      FollowUp();
+    };
+  };
+  if (rehashing.cost > kLongestOnTheLoop) return processes_[device].Ponder(std::move(work));
+  work()();
 }
 
 void Supervisor::Tick() {

@@ -44,6 +44,8 @@ class Supervisor final : HostEffects {
   void Tell(std::uint32_t device, const v1::CoordinatorMessage& message) override { processes_[device].Send(message); }
   void Announce(const v1::Event& event) override;
 
+  void OnCoordinatorMessage(const v1::CoordinatorMessage& message);
+  void OnProcessMessage(std::uint32_t device, v1::WorkerMessage message);
   void Tick();
   void FollowUp();
   std::string NotReady() const;
@@ -57,6 +59,7 @@ class Supervisor final : HostEffects {
   std::unique_ptr<CoordinatorLink> link_;
   std::unique_ptr<HttpServer> http_;
   Subscription ticks_;
+  std::weak_ptr<void> warming_up_;  // lives as long as that thread
 };
 
 }  // namespace adit

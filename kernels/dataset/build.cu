@@ -32,7 +32,7 @@ __global__ __launch_bounds__(kBlockSize) void Build(cuda::Dataset cache, cuda::D
       Unrolled<kTeam>([&](auto i) {
         const std::uint32_t parent = Fnv((index - member + i) ^ (j + word), WordOf(items[i], word)) % cache_items;
         const std::uint32_t shared = __shfl_sync(cuda::kWholeWarp, parent, static_cast<int>(j / 4), kTeam);
-        items[i] = Fnv(items[i], ReadOnce(quads + (shared * kTeam + member)));
+        items[i] = Fnv(items[i], __ldg(quads + (shared * kTeam + member)));
       });
     });
   }

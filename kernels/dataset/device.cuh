@@ -32,16 +32,18 @@ ADIT_DEVICE std::uint32_t WordOf(uint4 quad, int index) { return std::array{quad
 // A remainder in three instructions. The estimate of the quotient is at most one short.
 class Modulus {
  public:
-  ADIT_DEVICE explicit Modulus(std::uint32_t divisor) : divisor_(divisor), inverse_(0xffffffff / divisor) {}
+  ADIT_DEVICE explicit Modulus(std::uint32_t divisor)
+      : inverse_(0xffffffff / divisor),
+        negated_(__shfl_sync(cuda::kWholeWarp, 0 - divisor, 0)) {}  // or it negates at each use
 
   friend ADIT_DEVICE std::uint32_t operator%(std::uint32_t number, const Modulus& modulus) {
-    const std::uint32_t rest = number - __umulhi(number, modulus.inverse_) * modulus.divisor_;
-    return min(rest, rest - modulus.divisor_);
+    const std::uint32_t rest = number + __umulhi(number, modulus.inverse_) * modulus.negated_;
+    return min(rest, rest + modulus.negated_);
   }
 
  private:
-  std::uint32_t divisor_;
   std::uint32_t inverse_;
+  std::uint32_t negated_;
 };
 
 // Of what will not be read again soon.

@@ -1,5 +1,7 @@
 #include "kernels/dataset/light_cache.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <future>
@@ -10,6 +12,19 @@ namespace adit::dataset {
 namespace {
 
 Item Keccak512(const Item& item) { return dataset::Keccak512(std::bit_cast<std::array<std::uint8_t, 64>>(item)); }
+
+// Reads are at random, and with small pages each would miss the TLB as well.
+std::vector<Item> InHugePages(std::size_t count) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  std::vector<Item> items;
+  items.reserve(count);
+  void* start = items.data();
+  std::size_t bytes = count * sizeof(Item);
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  items.resize(count);
+  return items;
+}
 
 }  // namespace
 
@@ -43,7 +58,7 @@ std::shared_ptr<const LightCache> LightCache::Of(const Epoch& epoch) {
   return cache.get();
 }
 
-LightCache::LightCache(const Epoch& epoch) : epoch_(epoch), cache_(epoch.cache_items) {
+LightCache::LightCache(const Epoch& epoch) : epoch_(epoch), cache_(InHugePages(epoch.cache_items)) {
   const std::uint32_t size = epoch.cache_items;
   cache_[0] = Keccak512(epoch.Seed());
   for (std::uint32_t i = 1; i < size; ++i) cache_[i] = Keccak512(cache_[i - 1]);

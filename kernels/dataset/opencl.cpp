@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "kernels/erc918/keccak.h"
+#include "kernels/runtime/opencl/variants.h"
 
 namespace adit::dataset {
 
@@ -27,11 +28,8 @@ std::string BuildSource() {
 std::vector<OpenClKernel> ShuffledAndPortable(OpenClKernel kernel) {
   kernel.name = "portable";
   kernel.options = fmt::format("-DGROUP_SIZE={}", kernel.group_size);
-  OpenClKernel shuffled = kernel;
-  shuffled.name = "nvidia";
-  shuffled.options += " -DNVIDIA";
-  shuffled.team_size = 32;
-  shuffled.required_extension = "cl_nv_device_attribute_query";
+  OpenClKernel shuffled = opencl::ForNvidia(kernel, "nvidia", "NVIDIA");
+  shuffled.team_size = 32;  // whole warps
   return {shuffled, kernel};
 }
 

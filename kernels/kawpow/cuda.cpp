@@ -18,7 +18,7 @@ constexpr Language kPtx{
     .sources = {"add.u32 x, r{a}, r{b};", "mul.lo.u32 x, r{a}, r{b};", "mul.hi.u32 x, r{a}, r{b};",
                 "min.u32 x, r{a}, r{b};", "shf.l.wrap.b32 x, r{a}, r{a}, r{b};", "shf.r.wrap.b32 x, r{a}, r{a}, r{b};",
                 "and.b32 x, r{a}, r{b};", "or.b32 x, r{a}, r{b};", "xor.b32 x, r{a}, r{b};",
-                "clz.b32 x, r{a}; clz.b32 y, r{b}; add.u32 x, x, y;",
+                "bfind.u32 x, r{a}; bfind.u32 y, r{b}; add.u32 x, x, y; sub.u32 x, 62, x;",
                 "popc.b32 x, r{a}; popc.b32 y, r{b}; add.u32 x, x, y;",
                 "and.b32 x, r{a}, 4095; mad.lo.u32 x, x, STRIDE, h; ld.shared.u32 x, [x];", "mov.b32 x, w{a};"},
     .merges = {"mad.lo.u32 r{into}, r{into}, 33, x;", "xor.b32 x, r{into}, x; mul.lo.u32 r{into}, x, 33;",

@@ -48,10 +48,23 @@ ADIT_DEVICE std::uint32_t FromLane(std::uint32_t value, std::uint32_t lane) {
   return __shfl_sync(cuda::kWholeWarp, value, static_cast<int>(lane), kLanes);
 }
 
+// Keeps the compiler from working the value out anew at each use.
+ADIT_DEVICE std::uintptr_t Opaque(std::uintptr_t value) {
+  asm volatile("" : "+l"(value));
+  return value;
+}
+
+// The dataset as one lane sees it.
+struct Rows {
+  std::uintptr_t first_part;  // the address of its part of row 0 in round 0; the rows are aligned to their size
+  dataset::Modulus count;
+};
+
 // The read goes first, and the program runs while it is under way.
-ADIT_DEVICE void BeginRound(std::uint32_t round, const uint4* quads, dataset::Modulus rows) {
-  const std::uint32_t row = FromLane(Register<0>(), round) % rows;
-  const uint4 part = dataset::ReadOnce(quads + (row * kLanes + (threadIdx.x ^ round) % kLanes));
+ADIT_DEVICE void BeginRound(std::uint32_t round, const Rows& rows) {
+  const std::uint64_t row = FromLane(Register<0>(), round) % rows.count;
+  const std::uintptr_t address = (rows.first_part ^ round % kLanes * sizeof(uint4)) + row * kLanes * sizeof(uint4);
+  const uint4 part = dataset::ReadOnce(reinterpret_cast<const uint4*>(address));  // NOLINT(performance-no-int-to-ptr)
   asm volatile("mov.b32 w0, %0; mov.b32 w1, %1; mov.b32 w2, %2; mov.b32 w3, %3;" ::"r"(part.x), "r"(part.y),
                "r"(part.z), "r"(part.w));
   asm volatile("// steps before the row" ::: "memory");
@@ -60,16 +73,16 @@ ADIT_DEVICE void BeginRound(std::uint32_t round, const uint4* quads, dataset::Mo
 ADIT_DEVICE void EndRound() { asm volatile("// steps with the row"); }
 
 // Lanes 0 to 7 give the words of the mix.
-ADIT_DEVICE std::uint32_t Mix(std::uint32_t seed0, std::uint32_t seed1, const uint4* quads, dataset::Modulus rows) {
+ADIT_DEVICE std::uint32_t Mix(std::uint32_t seed0, std::uint32_t seed1, const Rows& rows) {
   constexpr auto kAll = std::make_integer_sequence<int, kRegisters>();
   const std::uint32_t lane = threadIdx.x % kLanes;
   Seed(Kiss(seed0, seed1, lane, lane), kAll);
   // The loop turns between a read and its use, so that the compiler cannot bring the two together.
-  BeginRound(0, quads, rows);
+  BeginRound(0, rows);
 #pragma unroll 1
   for (std::uint32_t round = 1; round < kRounds; ++round) {
     EndRound();
-    BeginRound(round, quads, rows);
+    BeginRound(round, rows);
   }
   EndRound();
   const std::uint32_t folded = Fold(kAll);
@@ -100,22 +113,23 @@ ADIT_DEVICE void LoadHead(const std::uint32_t* words) {
 extern "C" __global__ __launch_bounds__(1024) void Search(dataset::Job job, cuda::Launch launch, cuda::Dataset table) {
   asm volatile(".reg .b32 r<32>, w<4>, h, x, y;");
   LoadHead(static_cast<const std::uint32_t*>(table.items));
-  const dataset::Modulus rows(table.count / 4);
-  cuda::ForEachNonce(launch, [&](std::uint64_t nonce) {
+  const Rows rows{Opaque(reinterpret_cast<std::uintptr_t>(table.items) + threadIdx.x % kLanes * sizeof(uint4)),
+                  dataset::Modulus(table.count / 4)};
+
+  cuda::ForEachBatch(launch, [&](std::uint64_t first) {
+    const std::uint64_t nonce = first | cuda::WarpThread();
     const Words<2> halves = {static_cast<std::uint32_t>(nonce), static_cast<std::uint32_t>(nonce >> 32)};
-    const Words<8> seed = Squeeze(job.header_hash, halves);
-    Words<8> mix{};
+    // The seed and the mix. Being indexed at run time, they wait in memory: short of
+    // registers, the compiler would run the program's reads one after another.
+    std::array<Words<8>, 2> parked = {Squeeze(job.header_hash, halves)};
 #pragma unroll 1
     for (std::uint32_t owner = 0; owner < kLanes; ++owner) {
-      const std::uint32_t word =
-          Mix(FromLane(seed[0], owner), FromLane(seed[1], owner), static_cast<const uint4*>(table.items), rows);
-#pragma unroll
-      for (std::uint32_t k = 0; k < 8; ++k) {
-        const std::uint32_t theirs = FromLane(word, k);
-        if (threadIdx.x % kLanes == owner) mix[k] = theirs;
-      }
+      const std::uint32_t word = Mix(FromLane(parked[0][0], owner), FromLane(parked[0][1], owner), rows);
+      Words<8> mix{};
+      Unrolled<8>([&](auto k) { mix[k] = FromLane(word, k); });
+      if (threadIdx.x % kLanes == owner) parked[launch.batch_size / cuda::kWarpSize] = mix;  // 1
     }
-    const Words<8> digest = Squeeze(seed, mix);
+    const Words<8> digest = Squeeze(parked[0], parked[1]);
     if (dataset::Top64(digest[0], digest[1]) <= launch.filter) cuda::Report(launch, nonce);
   });
 }

@@ -16,8 +16,8 @@ class Kiss {
         congruent_(dataset::Fnv1a(shifted_, d)) {}
 
   constexpr std::uint32_t Next() {
-    z_ = 36969 * (z_ & 0xffff) + (z_ >> 16);
-    w_ = 18000 * (w_ & 0xffff) + (w_ >> 16);
+    z_ = MultiplyWithCarry(z_, 36969);
+    w_ = MultiplyWithCarry(w_, 18000);
     congruent_ = 69069 * congruent_ + 1234567;
     shifted_ ^= shifted_ << 17;
     shifted_ ^= shifted_ >> 13;
@@ -26,6 +26,11 @@ class Kiss {
   }
 
  private:
+  // factor * (state & 0xffff) + (state >> 16), with a multiplication for the mask: a GPU has more of those to spare.
+  static constexpr std::uint32_t MultiplyWithCarry(std::uint32_t state, std::uint32_t factor) {
+    return factor * state + (state >> 16) * (1 - (factor << 16));
+  }
+
   std::uint32_t z_;
   std::uint32_t w_;
   std::uint32_t shifted_;

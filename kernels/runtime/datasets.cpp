@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::uint32_t kItemsAtOnce = 1 << 21;    // a fifth of a second on a small card, which mining waits for
 constexpr std::uint64_t kWorkingBytes = 32 << 20;  // for programs, hit lists and rounding
-constexpr int kSamples = 64;                       // of as many items each
+constexpr int kSamples = 256;                      // of 16 items each
 
 struct Resident {
   std::string device;

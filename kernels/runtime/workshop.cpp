@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/dataset/light_cache.h"
+
 namespace adit {
 
 StatusOr<TunedKernel> Workshop::Exchange(TunedKernel old, const Stage& stage, const OnProgress& show) {
@@ -45,6 +47,7 @@ void Workshop::LookAhead(const TunedKernel& current, const Stage& stage) {
 }
 
 StatusOr<TunedKernel> Workshop::Fulfil(Order& order, const Tuning& tuning) const {
+  dataset::LightCache::Of(order.stage.epoch());  // worth having even if the device lacks the room
   StatusOr<TunedKernel> kernel = Prepare(order.stage, tuning, [&order](const Progress& progress) {
     const std::scoped_lock lock(order.mutex);
     order.news = progress;

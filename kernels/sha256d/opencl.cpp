@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "kernels/kernel_set.h"
+#include "kernels/runtime/opencl/variants.h"
 #include "kernels/sha256d/midstate.h"
 
 namespace adit::sha256d {
@@ -13,11 +13,7 @@ std::vector<OpenClKernel> OpenClKernels() {
                                             fmt::join(kInitialState, ","), fmt::join(kRoundConstants, ","));
   const OpenClKernel plain{
       .name = "plain", .prepare = PrepareWith<MakeJob>, .source = constants + kSource, .nonces_per_item = 4};
-  OpenClKernel fp64 = plain;
-  fp64.name = "fp64";
-  fp64.options = "-DFP64_SIGMAS";
-  fp64.required_extension = "cl_nv_compiler_options";
-  return {fp64, plain};
+  return {opencl::ForNvidia(plain, "fp64", "FP64_SIGMAS"), plain};
 }
 
 }  // namespace adit::sha256d

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "kernels/kernel_set.h"
+#include "kernels/runtime/opencl/variants.h"
 #include "kernels/vblake/midstate.h"
 
 namespace adit::vblake {
@@ -17,11 +17,7 @@ std::vector<OpenClKernel> OpenClKernels() {
       fmt::format("#define SIGMA {}\n#define DIGEST_MASK {:#x}\n", fmt::join(sigma, ","), kDigestMask);
   const OpenClKernel plain{
       .name = "plain", .prepare = PrepareWith<MakeJob>, .source = constants + kSource, .nonces_per_item = 4};
-  OpenClKernel fp64 = plain;
-  fp64.name = "fp64";
-  fp64.options = "-DFP64_SUMS";
-  fp64.required_extension = "cl_nv_compiler_options";
-  return {fp64, plain};
+  return {opencl::ForNvidia(plain, "fp64", "FP64_SUMS"), plain};
 }
 
 }  // namespace adit::vblake

@@ -1,8 +1,8 @@
 // The commands that run kernels without a farm, as a user types them.
 #include <nlohmann/json.hpp>
 
-#include "kernels/algorithm.h"
-#include "kernels/kernel_set.h"
+#include "kernels/dataset/job_template.h"
+#include "kernels/runtime/inventory.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 #include "tests/support/tools.h"
@@ -18,32 +18,50 @@ ShellResult Adit(const std::string& arguments, const std::string& before = "") {
 }
 
 TEST(Commands, HashAndSearchGiveAKnownAnswerOfEachAlgorithm) {
-  for (const Algorithm* algorithm : AllAlgorithms()) {
+  for (const Algorithm* algorithm : AlgorithmsToTry({.is_gpu = true})) {
     const KnownAnswer& answer = algorithm->known_answers.front();
-    EXPECT_EQ(Adit(fmt::format("hash -a {} {}", algorithm->name, answer.input)).out,
-              fmt::format("{}\n", answer.digest));
+    const std::string input = algorithm->chain == nullptr
+                                  ? std::string(answer.input)
+                                  : fmt::format("{} --height {}", answer.input.substr(0, 80),
+                                                dataset::Input::Parse(Must(FromHex(answer.input))).height);
+    EXPECT_EQ(Adit(fmt::format("hash -a {} {}", algorithm->name, input)).out, fmt::format("{}\n", answer.digest));
 
     const std::uint64_t nonce = algorithm->NonceIn({Must(FromHex(answer.input)), answer.nonce_offset});
     const auto search = [&](std::string_view target) {
       const ShellResult run = Adit(fmt::format("search -a {} --backend cpu --input {} --target {} --start {} --count 1",
-                                               algorithm->name, answer.input, target, nonce));
+                                               algorithm->name, input, target, nonce));
       EXPECT_EQ(run.exit_status, 0) << run.err;
       return run.out;
     };
     const std::string found = fmt::format("{}\n", nonce);
-    EXPECT_EQ(search(std::string(answer.digest.size(), 'f')), found);
+    if (!algorithm->equal_wins) {
+      EXPECT_EQ(search(std::string(answer.digest.size(), 'f')), found);
+    }
     EXPECT_EQ(search(answer.digest), algorithm->equal_wins ? found : "");
   }
 }
 
-TEST(Commands, BenchCoversEveryAlgorithm) {
+TEST(Commands, HashGivesTheMix) {
+  EXPECT_EQ(Adit(fmt::format("hash -a kawpow --height 0 --mix {:080}", 0)).out,
+            "e601a7257a70dc48fccc97a7330d704d776047623b92883d77111fb36870f3d1\n"
+            "6e97b47b134fda0c7888802988e1a373affeb28bcd813b6e9a0fc669c935d03a\n");
+}
+
+TEST(Commands, BenchTakesAnAlgorithmWithADatasetToTheCpuWhenAskedTo) {
+  const ShellResult run = Adit("bench -a ethash --height 1 --backend cpu --threads 1 --seconds 0.01 --json");
+  ASSERT_EQ(run.exit_status, 0) << run.err;
+  EXPECT_THAT(run.err, HasSubstr("building the cache of epoch 0"));
+  EXPECT_GT(json::parse(run.out).at("results").at(0).at("hashes_per_second"), 0);
+}
+
+TEST(Commands, BenchCoversEveryOtherAlgorithm) {
   const ShellResult run = Adit("bench --backend cpu --threads 1 --seconds 0.01 --json");
   ASSERT_EQ(run.exit_status, 0) << run.err;
   const json results = json::parse(run.out).at("results");
-  ASSERT_EQ(results.size(), AllAlgorithms().size());
+  ASSERT_EQ(results.size(), AlgorithmsToTry({}).size());
   for (std::size_t i = 0; i < results.size(); ++i) {
     EXPECT_THAT(run.err, HasSubstr(fmt::format("[{}/{}]", i + 1, results.size())));
-    EXPECT_EQ(results[i].at("algorithm"), AllAlgorithms()[i]->name);
+    EXPECT_EQ(results[i].at("algorithm"), AlgorithmsToTry({})[i]->name);
     EXPECT_EQ(results[i].at("backend"), "cpu");
     EXPECT_EQ(results[i].at("device"), "cpu");
     EXPECT_NE(results[i].at("kernel"), "");
@@ -57,6 +75,11 @@ TEST(Commands, EndBadInputWithOneLineThatNamesIt) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"hash -a scrypt 00", "unknown algorithm 'scrypt'"},
       {"hash -a erc918 00", "give 168 hex digits"},
+      {"hash -a erc918 --height 5 00", "leave out --height"},
+      {"hash -a erc918 --mix 00", "leave out --mix"},
+      {"hash -a kawpow 00", "give --height"},
+      {"hash -a kawpow --height 5 00", "give 80 hex digits"},
+      {"hash -a kawpow --height 15360000 00", "past 15359999"},
       {"bench --backend metal", "unknown back end 'metal'"},
       {"bench --backend cpu -d 7", "unknown device '7'"},
       {"bench -i 32", "from 8 to 31"},

@@ -1,4 +1,5 @@
-// Every kernel of every algorithm, on every back end present, against the vectors and the reference.
+// Every kernel of every algorithm, on every back end present, against the vectors and the reference. Datasets are
+// shrunken here: dataset_test.cpp has the real ones.
 #include <hwy/targets.h>
 
 #include <algorithm>
@@ -23,7 +24,9 @@ TEST_P(Reference, GivesEveryVector) {
   const std::vector<Vector> vectors = VectorsOf(algorithm);
   ASSERT_FALSE(vectors.empty());
   for (const Vector& vector : vectors) {
+    if (!IsQuick(algorithm, vector)) continue;
     EXPECT_EQ(algorithm.hash(vector.header.bytes).ToHex(), vector.digest.ToHex()) << vector.name;
+    EXPECT_EQ(algorithm.HashWithMix(vector.header.bytes).mix, vector.mix) << vector.name;
     if (vector.target && vector.meets_target) {
       EXPECT_EQ(algorithm.Meets(vector.digest, *vector.target), *vector.meets_target) << vector.name;
     }
@@ -35,7 +38,8 @@ INSTANTIATE_TEST_SUITE_P(Each, Reference, testing::ValuesIn(AllAlgorithms().begi
 
 class Kernels : public testing::TestWithParam<std::tuple<const Algorithm*, Backend>> {
  protected:
-  static const Algorithm& algorithm() { return *std::get<0>(GetParam()); }
+  static const Algorithm& algorithm() { return Shrunken(*std::get<0>(GetParam())); }
+  static std::uint64_t UpTo(std::uint32_t count) { return Affordable(algorithm(), 200ms, count); }
 
   void SetUp() override {
     const Backend backend = std::get<1>(GetParam());
@@ -89,7 +93,8 @@ class Kernels : public testing::TestWithParam<std::tuple<const Algorithm*, Backe
   // In any of the layouts that the known answers have.
   Header RandomHeader() {
     const auto& answers = algorithm().known_answers;
-    return {RandomBytes(algorithm().input_size, random_), answers[random_() % answers.size()].nonce_offset};
+    return Stage(algorithm())
+        .Place({RandomBytes(algorithm().input_size, random_), answers[random_() % answers.size()].nonce_offset});
   }
   std::uint64_t Random() { return random_(); }
 
@@ -99,12 +104,18 @@ class Kernels : public testing::TestWithParam<std::tuple<const Algorithm*, Backe
 };
 
 TEST_P(Kernels, PassTheirSelfTest) {
-  ForEachKernel([](Searcher& searcher) { EXPECT_EQ(SelfTest(algorithm(), searcher), OkStatus()); });
+  ForEachKernel(
+      [](Searcher& searcher) { EXPECT_EQ(SelfTest(Must(KnownSearches(algorithm())), searcher), OkStatus()); });
 }
 
 TEST_P(Kernels, FindEveryVectorExactlyAtItsDigest) {
-  ForEachKernel([](Searcher& searcher) {
-    for (const Vector& vector : VectorsOf(algorithm())) {
+  std::vector<Vector> vectors = VectorsOf(*std::get<0>(GetParam()));
+  for (Vector& vector : algorithm().chain != nullptr ? std::span(vectors) : std::span<Vector>()) {
+    vector.header = Stage(algorithm()).Place(vector.header);
+    vector.digest = algorithm().hash(vector.header.bytes);
+  }
+  ForEachKernel([&](Searcher& searcher) {
+    for (const Vector& vector : vectors) {
       const NonceRange one{algorithm().NonceIn(vector.header), 1};
       const std::uint64_t top = vector.digest.top64();
       EXPECT_EQ(Must(searcher.FindAll(vector.header, one, top)), std::vector{one.start}) << vector.name;
@@ -118,7 +129,7 @@ TEST_P(Kernels, AgreeWithTheReferenceOnRandomJobsAndOddRanges) {
   std::vector<Case> cases;
   for (const std::uint64_t count : {1, 2, 31, 33, 63, 65, 255, 257, 1001, 4099, 9001}) {
     const std::uint64_t start = Random() % (algorithm().last_nonce() - count);
-    cases.push_back({RandomHeader(), {start, count}, Random() >> (count < 1000 ? 1 : 7)});
+    cases.push_back({RandomHeader(), {start, UpTo(count)}, Random() >> (count < 1000 ? 1 : 7)});
   }
   ExpectAgreement(cases);
 }
@@ -136,15 +147,15 @@ TEST_P(Kernels, AgreeAtTheEdgesOfTheNonceSpace) {
   ExpectAgreement(cases);
 }
 
-TEST_P(Kernels, ReturnEveryNonceWhenAllWin) { ExpectAgreement({{RandomHeader(), {12345, 3001}, kAllPass}}); }
+TEST_P(Kernels, ReturnEveryNonceWhenAllWin) { ExpectAgreement({{RandomHeader(), {12345, UpTo(3001)}, kAllPass}}); }
 
-TEST_P(Kernels, ReturnNothingWhenNoneWins) { ExpectAgreement({{RandomHeader(), {12345, 1001}, 0}}); }
+TEST_P(Kernels, ReturnNothingWhenNoneWins) { ExpectAgreement({{RandomHeader(), {12345, UpTo(1001)}, 0}}); }
 
 TEST_P(Kernels, LeaveNoGapWhenCancelled) {
   const Header header = RandomHeader();
   ForEachKernel([&](Searcher& searcher) {
-    const std::uint64_t filter = kAllPass >> 10;
-    const std::uint64_t taken = Must(searcher.Start(header, {777, 1 << 15}, filter));
+    const std::uint64_t filter = kAllPass / UpTo(1 << 15) * 32;
+    const std::uint64_t taken = Must(searcher.Start(header, {777, UpTo(1 << 15)}, filter));
     searcher.Cancel();
     const Findings findings = Must(searcher.Finish());
     ASSERT_LE(findings.searched, taken);
@@ -153,7 +164,7 @@ TEST_P(Kernels, LeaveNoGapWhenCancelled) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Kernels,
-                         testing::Combine(testing::ValuesIn(AllAlgorithms().begin(), AllAlgorithms().end()),
+                         testing::Combine(testing::ValuesIn(AlgorithmsToTry({.is_gpu = true})),
                                           testing::Values(Backend::kCpu, Backend::kOpenCl, Backend::kCuda)),
                          [](const auto& test) {
                            return fmt::format("{}_{}", std::get<0>(test.param)->name, NameOf(std::get<1>(test.param)));

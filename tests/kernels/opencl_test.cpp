@@ -35,7 +35,9 @@ class OpenCl : public testing::Test {
   }
   void TearDown() override { unsetenv("XDG_CACHE_HOME"); }
 
-  std::vector<Variant> Variants(const OpenClKernel& kernel) const { return Must(opencl::Variants(device_, {kernel})); }
+  std::vector<Variant> Variants(const OpenClKernel& kernel) const {
+    return Must(opencl::Variants(Must(opencl::OpenCard(device_)), {kernel}, *Must(FindAlgorithm("erc918")), {}));
+  }
 
   std::uint64_t WinnerOf(const OpenClKernel& kernel) const {
     Searcher searcher(Must(Variants(kernel).at(0).load()), 100);
@@ -102,7 +104,7 @@ TEST_P(Oclgrind, FindsNoFault) {
   EXPECT_EQ(run.err, "");
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Oclgrind, testing::ValuesIn(AllAlgorithms().begin(), AllAlgorithms().end()),
+INSTANTIATE_TEST_SUITE_P(Each, Oclgrind, testing::ValuesIn(AlgorithmsToTry({.is_gpu = true})),
                          [](const auto& test) { return std::string(test.param->name); });
 
 }  // namespace

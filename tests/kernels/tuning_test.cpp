@@ -26,7 +26,8 @@ Nonces Blind(const Header& /*header*/, NonceRange /*range*/, std::uint64_t /*fil
 
 Status SelfTestOf(const FakeKernel& kernel, const Algorithm& algorithm = Toy()) {
   Searcher searcher(std::make_unique<FakeEngine>(kernel), 4096);
-  return SelfTest(algorithm, searcher);
+  ADIT_ASSIGN(const std::vector<KnownSearch> searches, KnownSearches(algorithm));
+  return SelfTest(searches, searcher);
 }
 
 TEST(SelfTest, PassesOnlyAnExactKernel) {

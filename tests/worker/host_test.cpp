@@ -110,6 +110,27 @@ class HostTest : public testing::Test, public HostEffects {
   std::vector<std::string> events_;
 };
 
+TEST_F(HostTest, TakesAJobDuringALongRehashingWhichIsNotTheDevicesSilence) {
+  GiveJob(Uint256::Max());
+  Pass(1s);
+  v1::WorkerMessage message;
+  message.add_hits()->set_run(1);
+  message.mutable_hits(0)->set_lease(1);
+  const Rehashing rehashing = host_.device(0).BeginMessage(message);
+  processes_[0].silent = true;
+  processes_[0].told.reset();
+  GiveJob();
+  EXPECT_TRUE(HasJob(0));
+  Pass(10 * DeviceKeeper::kHangTime);
+  EXPECT_EQ(processes_[0].starts, 1);
+  EXPECT_FALSE(host_.outbox().holds_shares());
+
+  host_.device(0).FinishMessage(message, rehashing.run(), now_);
+  EXPECT_TRUE(host_.outbox().holds_shares());
+  Pass(DeviceKeeper::kHangTime + 200ms);
+  EXPECT_THAT(Latest().fault(), HasSubstr("hung"));
+}
+
 TEST_F(HostTest, CountsProofsAndPassesOnOnlySharesAndAudits) {
   GiveJob();
   std::array<int, 3> expected{};  // proofs, audits and shares

@@ -4,7 +4,9 @@
 #include <thread>
 
 #include "kernels/bitcoin/job_template.h"
+#include "kernels/dataset/job_template.h"
 #include "kernels/runtime/cpu/backend.h"
+#include "kernels/runtime/inventory.h"
 #include "proto/messages.h"
 #include "tests/support/expect.h"
 #include "worker/device/miner.h"
@@ -68,9 +70,11 @@ class MinerTest : public testing::Test {
   std::mutex mutex_;
   std::condition_variable spoke_;
   v1::WorkerMessage said_;
-  Miner miner_{[](const Algorithm& algorithm) {
-                 return Tune(algorithm, cpu::Variants({.threads = 1}, {UnreliableKernel()}).front(), 12);
+  Miner miner_{[](const Stage& stage, const OnProgress& show) {
+                 return stage.has_dataset() ? VariantsFor(stage, {.threads = 1}, show)
+                                            : cpu::Variants({.threads = 1}, {UnreliableKernel()});
                },
+               12,
                [this](const v1::WorkerMessage& message) {
                  const std::scoped_lock lock(mutex_);
                  said_.MergeFrom(message);
@@ -99,6 +103,28 @@ TEST_F(MinerTest, FindsExactlyTheHitsOfItsLeasesAcrossVariantsAndNotPastTheEnd) 
   for (const v1::Hit& hit : said.hits()) found.push_back(FromMessage(hit.position()));
   EXPECT_EQ(found, expected);
   EXPECT_EQ(said.reports().rbegin()->hashes(), crossing.size() + last.size());
+}
+
+TEST_F(MinerTest, SaysWhatItPreparesAndHashesEachPeriodWithItsOwnKernel) {
+  for (const std::uint64_t height : {2, 3}) {
+    const auto work = Must(dataset::MakeTemplate(*Must(FindAlgorithm("kawpow")), {}, height, {}));
+    v1::CoordinatorMessage job = JobOf(height, "kawpow");
+    const Bytes encoded = work->Encode();
+    job.mutable_job()->set_encoded_template(encoded.data(), encoded.size());
+    AddLease(job, height, {0, 12}, Uint256::Max() >> 1);
+    Tell(job);
+    const v1::WorkerMessage said = Await([&](const v1::Report& report) { return report.oldest_lease() == height + 1; });
+    std::vector<Position> expected;
+    for (Position position = 0; position < 12; ++position) {
+      if (work->algorithm().hash(work->InputAt(position)) <= Uint256::Max() >> 1) expected.push_back(position);
+    }
+    std::vector<Position> found;
+    for (const v1::Hit& hit : said.hits()) {
+      if (hit.lease() == height) found.push_back(FromMessage(hit.position()));
+    }
+    EXPECT_EQ(found, expected);
+    EXPECT_GT(std::ranges::count(said.reports(), "building the cache of epoch 0", &v1::Report::step), 0);
+  }
 }
 
 TEST_F(MinerTest, KnownAnswerInServiceCatchesADeviceThatHasGoneWrong) {

@@ -36,7 +36,7 @@ void DeviceKeeper::OnCoordinatorMessage(const v1::CoordinatorMessage& message, I
 }
 
 void DeviceKeeper::OnProcessMessage(v1::WorkerMessage message, Instant now) {
-  const Digests digests = BeginMessage(message)();
+  const Digests digests = BeginMessage(message).run();
   FinishMessage(std::move(message), digests, now);
 }
 
@@ -48,7 +48,7 @@ Rehashing DeviceKeeper::BeginMessage(const v1::WorkerMessage& message) {
 void DeviceKeeper::FinishMessage(v1::WorkerMessage message, const Digests& digests, Instant now) {
   rehashing_ = false;
   silence_ = 0s;
-  for (std::size_t i = 0; v1::Hit& hit : *message.mutable_hits()) {
+  for (std::size_t i = 0; v1::Hit & hit : *message.mutable_hits()) {
     if (proofs_.Check(hit, digests[i++])) shared_.outbox.Add(index_, std::move(hit));
   }
   for (v1::Report& report : *message.mutable_reports()) TakeReport(std::move(report), now);

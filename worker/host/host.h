@@ -19,6 +19,7 @@ class Host {
 
   void OnCoordinatorMessage(const v1::CoordinatorMessage& message, Instant now);
   DeviceKeeper& device(std::uint32_t index) { return devices_[index]; }
+  const std::shared_ptr<const JobTemplate>& work() const { return shared_.work; }  // null without a job
   void Tick(Instant now);
   void Leave(Instant now);
 

@@ -24,17 +24,20 @@ ProofChecker::Entry* ProofChecker::Find(const v1::Hit& hit) {
 
 Rehashing ProofChecker::Rehash(const v1::WorkerMessage& message) {
   std::vector<std::pair<std::shared_ptr<const JobTemplate>, Position>> inputs;
+  Seconds cost{};
   for (const v1::Hit& hit : message.hits()) {
     const Entry* const entry = Find(hit);
     inputs.emplace_back(entry != nullptr ? entry->work : nullptr, FromMessage(hit.position()));
+    if (entry != nullptr) cost += Seconds(entry->work->algorithm().hash_seconds);
   }
-  return [inputs = std::move(inputs)] {
+  const auto run = [inputs = std::move(inputs)] {
     Digests digests;
     for (const auto& [work, position] : inputs) {
       digests.push_back(work ? std::optional(work->algorithm().hash(work->InputAt(position))) : std::nullopt);
     }
     return digests;
   };
+  return {run, cost};
 }
 
 bool ProofChecker::Check(v1::Hit& hit, const std::optional<Uint256>& rehashed) {

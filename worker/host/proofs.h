@@ -8,12 +8,17 @@
 #include <vector>
 
 #include "adit/v1/farm.pb.h"
+#include "common/clock.h"
 #include "kernels/algorithm.h"
 
 namespace adit {
 
 using Digests = std::vector<std::optional<Uint256>>;  // by hit; none for one of no open lease
-using Rehashing = std::function<Digests()>;           // safe on any thread
+
+struct Rehashing {
+  std::function<Digests()> run;  // safe on any thread
+  Seconds cost;
+};
 
 // Re-hashes all that one device finds, in a process that the device cannot corrupt.
 class ProofChecker {

@@ -26,8 +26,10 @@ ADIT_DEVICE void ForEachBatch(const Launch& launch, Search search) {
       if (batch % kBatchesPerHostRead == 0) *launch.cancelled = *launch.host_cancelled;
     }
     batch = __shfl_sync(kWholeWarp, batch, 0);
-    if (batch >= launch.batch_count) return;
+    // The vote and the wait show the compiler that the warp stays together, so it guards no shuffle in `search`.
+    if (__any_sync(kWholeWarp, batch >= launch.batch_count)) return;
     search(launch.first_batch + std::uint64_t{batch} * launch.batch_size);
+    __syncwarp();
   }
 }
 
