@@ -19,8 +19,9 @@ kernel void build(global const uint4* cache, global uint4* part, uint part_start
   const uint member = own % TEAM;
   const uint index = first + get_global_id(0);
 
-  for (int k = 0; k < TEAM; ++k) parked[own][k] = cache[index % CACHE_ITEMS * TEAM + k];
-  parked[own][0].x ^= index;
+  for (int k = 0; k < TEAM; ++k) {
+    parked[own][k] = cache[index % CACHE_ITEMS * TEAM + k] ^ (uint4)(k == 0 ? index : 0, 0, 0, 0);
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
   hash_item((local ulong*)parked[own]);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -37,7 +38,7 @@ kernel void build(global const uint4* cache, global uint4* part, uint part_start
         POST(slots[word % 2][i][own / TEAM], FNV((index - member + i) ^ (j + word), word_of(items[i], word)), j / 4,
              TEAM);
       }
-      FENCE();
+      POSTED();
 #pragma unroll
       for (int i = 0; i < TEAM; ++i) {
         items[i] = FNV(items[i], cache[slots[word % 2][i][own / TEAM] % CACHE_ITEMS * TEAM + member]);

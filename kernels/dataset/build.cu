@@ -19,9 +19,10 @@ __global__ __launch_bounds__(kBlockSize) void Build(cuda::Dataset cache, cuda::D
   auto* const team = parked + (threadIdx.x - member);
   auto* const own = reinterpret_cast<std::uint32_t*>(parked[threadIdx.x]);
 
-  Unrolled<kTeam>([&](auto k) { team[member][k] = quads[index % cache_items * kTeam + k]; });
-  own[0] ^= index;
-  Keccak<16, 16>(own, own);
+  // In registers: CUDA 13.0 miscompiles a change to one word of a uint4 in shared memory.
+  Item start = static_cast<const Item*>(cache.items)[index % cache_items];
+  start[0] ^= index;
+  Keccak<16, 16>(start.data(), own);
   __syncwarp();
 
   std::array<uint4, kTeam> items{};

@@ -46,7 +46,8 @@ void keccak(LANE* state, int lanes, int digest_lanes) {
 uint word_of(uint4 quad, int index) { return index == 0 ? quad.x : index == 1 ? quad.y : index == 2 ? quad.z : quad.w; }
 
 // A team is `size` neighbouring work-items. The portable way for one to tell the others a word is through local
-// memory: all POST it, all pass the FENCE, and all TAKE it. They must use another slot before the next fence.
+// memory: all POST it, all wait until it is POSTED, and all TAKE it. The next word needs another slot. FENCE orders
+// a team's other uses of local memory.
 #ifdef NVIDIA
 uint shuffle_in_team(uint word, uint member, uint size) {
   uint theirs;
@@ -56,11 +57,13 @@ uint shuffle_in_team(uint word, uint member, uint size) {
   return theirs;
 }
 #define POST(slot, word, member, size)
+#define POSTED()
 #define FENCE() asm volatile("bar.warp.sync 0xffffffff;" ::: "memory")
 #define TAKE(slot, word, member, size) shuffle_in_team(word, member, size)
 #else
 #define POST(slot, word, member, size) \
   if (get_local_id(0) % (size) == (member) % (size)) (slot) = (word)
+#define POSTED() FENCE()
 #define FENCE() barrier(CLK_LOCAL_MEM_FENCE)
 #define TAKE(slot, word, member, size) (slot)
 #endif

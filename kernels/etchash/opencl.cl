@@ -37,7 +37,7 @@ kernel void search(Job job, Launch launch, global Hits* hits, DATASET_PARAMETERS
         picks[h] = FNV((read + word) ^ salts[h], word_of(states[h], word));
         POST(slots[word % 2][h][own / TEAM], picks[h], read / 4, TEAM);
       }
-      FENCE();
+      POSTED();
 #pragma unroll
       for (int h = 0; h < TEAM; ++h) {
         const uint row = TAKE(slots[word % 2][h][own / TEAM], picks[h], read / 4, TEAM) % (DATASET_ITEMS / 2);

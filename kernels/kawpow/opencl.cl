@@ -34,7 +34,7 @@ void seed_registers(uint* r, uint seed0, uint seed1, uint lane) {
 
 #define BEGIN_ROUND(round)                                                                         \
   POST(slots[(round) % 2][own / LANES], r[0], round, LANES);                                       \
-  FENCE();                                                                                         \
+  POSTED();                                                                                        \
   quad = TAKE(slots[(round) % 2][own / LANES], r[0], round, LANES) % (DATASET_ITEMS / 4) * LANES + \
          (lane ^ (round)) % LANES;                                                                 \
   row = read_once(DATASET_QUAD(quad));                                                             \
@@ -43,7 +43,7 @@ void seed_registers(uint* r, uint seed0, uint seed1, uint lane) {
 kernel void search(Job job, Launch launch, global Hits* hits, DATASET_PARAMETERS) {
   local uint head[HEAD_WORDS];
   local uint slots[2][GROUP_SIZE / LANES];
-  local uint seeds[2][GROUP_SIZE];
+  local uint parked[GROUP_SIZE][8 + 1];  // two words of the seed, and later the mix
   local uint folds[GROUP_SIZE];
   const uint own = get_local_id(0);
   const uint lane = own % LANES;
@@ -56,8 +56,8 @@ kernel void search(Job job, Launch launch, global Hits* hits, DATASET_PARAMETERS
   state[8] = (uint)nonce;
   state[9] = nonce >> 32;
   squeeze(state, 2);
-  seeds[0][own] = state[0];
-  seeds[1][own] = state[1];
+  parked[own][0] = state[0];
+  parked[own][1] = state[1];
   barrier(CLK_LOCAL_MEM_FENCE);
 
 #pragma unroll 1
@@ -66,7 +66,7 @@ kernel void search(Job job, Launch launch, global Hits* hits, DATASET_PARAMETERS
     uint r[32];
     uint quad;
     uint4 row;
-    seed_registers(r, seeds[0][owner], seeds[1][owner], lane);
+    seed_registers(r, parked[owner][0], parked[owner][1], lane);
     BEGIN_ROUND(0);
 #pragma unroll 1
     for (uint round = 1; round < 64; ++round) {
@@ -80,13 +80,12 @@ kernel void search(Job job, Launch launch, global Hits* hits, DATASET_PARAMETERS
     for (int i = 0; i < 32; ++i) folded = FNV1A(folded, r[i]);
     folds[own] = folded;
     FENCE();
-    if (own == owner) {
-#pragma unroll
-      for (int k = 0; k < 8; ++k)
-        state[8 + k] = FNV1A(FNV1A(FNV_BASIS, folds[own - lane + k]), folds[own - lane + k + 8]);
-    }
+    if (lane < 8) parked[owner][lane] = FNV1A(FNV1A(FNV_BASIS, folded), folds[own + 8]);
   }
+  FENCE();
 
+#pragma unroll
+  for (int k = 0; k < 8; ++k) state[8 + k] = parked[own][k];
   squeeze(state, 8);
   if (upsample(swap_bytes(state[0]), swap_bytes(state[1])) <= launch.filter) report(launch, hits, nonce);
 }

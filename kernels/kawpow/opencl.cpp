@@ -34,7 +34,7 @@ std::vector<OpenClKernel> OpenClKernels() {
                                        .program = Macros,
                                        .group_size = 256,
                                        .team_size = 16,
-                                       .local_bytes = 20 << 10});
+                                       .local_bytes = 27 << 10});
 }
 
 }  // namespace adit::kawpow
