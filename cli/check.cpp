@@ -13,27 +13,38 @@ namespace adit::cli {
 namespace {
 
 // Logs in, and waits for the first job. Each stage of a session has a timeout of its own.
-StatusOr<std::string> TryPool(const UpstreamSettings& settings, Pool pool, PoolMemory& memory) {
+StatusOr<std::string> TryConnection(const UpstreamSettings& settings, Pool pool, PoolMemory& memory) {
   ADIT_ASSIGN(const Protocol* protocol, ProtocolFor(settings, pool));
   EventLoop loop;
   StatusOr<std::string> result = absl::CancelledError();
   const Instant start = Now();
-  const Link::Handlers handlers = {.on_job =
-                                       [&](Link& link) {
-                                         result =
-                                             fmt::format("gave a job in {:.0f} ms; a share takes {:.3g} hashes",
-                                                         (Now() - start) / 1.0ms, ExpectedHashes(link.job()->target));
-                                         link.End();
-                                         loop.Stop();
-                                       },
-                                   .on_failure =
-                                       [&](Link& /*link*/, const std::string& problem) {
-                                         result = Failure("{}", problem);
-                                         loop.Stop();
-                                       }};
+  const Link::Handlers handlers = {
+      .on_job =
+          [&](Link& link) {
+            result = fmt::format("gave a job in {:.0f} ms; a share takes {:.3g} hashes", (Now() - start) / 1.0ms,
+                                 ExpectedHashes(link.job()->target));
+            link.End();
+            loop.Stop();
+          },
+      .on_failure =
+          [&](Link& link, const std::string& problem) {
+            result = link.asks_for_another_try() ? absl::AbortedError(problem) : Failure("{}", problem);
+            loop.Stop();
+          }};
   const Link link(1, *protocol, settings, pool, memory, RealNetwork(loop), SystemRandom, handlers);
   loop.Run();
   return result;
+}
+
+// As in mining, each dialect gets a connection, and a pool that redirects us or hangs up on an optional call a second.
+StatusOr<std::string> TryPool(const UpstreamSettings& settings, const Pool& pool) {
+  PoolMemory memory;
+  for (bool retried = false;;) {
+    StatusOr<std::string> result = TryConnection(settings, pool, memory);
+    if (absl::IsAborted(result.status())) continue;
+    if (!absl::IsUnavailable(result.status()) || !memory.promises_better() || std::exchange(retried, true))
+      return result;
+  }
 }
 
 StatusOr<std::string> TryDevice(const Algorithm& algorithm, const ChosenDevice& chosen) {
@@ -61,11 +72,7 @@ struct CheckCommand {
     if (absl::IsInvalidArgument(devices.status())) return devices.status();
     Show("settings", fmt::format("{} on {} pool(s)", settings.algorithm->name, settings.pools.size()));
     for (const Pool& pool : settings.pools) {
-      PoolMemory memory;
-      StatusOr<std::string> result = TryPool(settings, pool, memory);
-      // As in mining, a pool that redirects us or hangs up on an optional call gets a second connection.
-      if (absl::IsUnavailable(result.status()) && (memory.redirect || memory.notes.has_value()))
-        result = TryPool(settings, pool, memory);
+      const StatusOr<std::string> result = TryPool(settings, pool);
       if (absl::IsCancelled(result.status())) return Failure("interrupted");
       Show(pool.url.WithoutSecrets(), result);
     }

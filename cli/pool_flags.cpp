@@ -46,18 +46,18 @@ Flags PoolOptions::choice_flags() {
   const auto fingerprint = [](const std::string& text) {
     return HexOfSize(absl::StrReplaceAll(text, {{":", ""}}), 32, "the fingerprint");
   };
-  return {
-      AlgorithmFlag(settings_.algorithm),
-      Repeated({"-o,--url,--pool", "URL",
-                "stratum+tcp://, stratum+ssl://, ucp://, http(s)://, solo+http(s):// or a bare HOST:PORT. Each further "
-                "one is a fallback, with the -u and -p before it unless its own follow",
-                std::bind_front(&PoolOptions::AddPool, this)}),
-      Repeated(
-          {"-u,--user", "USER", "Your wallet or login at the pool; a node's RPC user", of_pool(&Pool::user, as_typed)}),
-      Repeated({"-p,--pass", "PASSWORD", "Its password", of_pool(&Pool::password, as_typed)}),
-      Repeated({"--tls-fingerprint", "SHA256", "Trust only this certificate of the pool, even if it is self-signed",
-                of_pool(&Pool::tls_fingerprint, fingerprint)}),
-      {"--payout", "ADDRESS", "Who is paid for a solo block of sha256d or gostd", Into(settings_.payout)}};
+  return {AlgorithmFlag(settings_.algorithm),
+          Repeated({"-o,--url,--pool", "URL",
+                    "stratum+tcp://, stratum+ssl://, stratum1+ or stratum2+ likewise, ucp://, http(s)://, "
+                    "solo+http(s):// or a bare HOST:PORT. Each further "
+                    "one is a fallback, with the -u and -p before it unless its own follow",
+                    std::bind_front(&PoolOptions::AddPool, this)}),
+          Repeated({"-u,--user", "USER", "Your wallet or login at the pool; a node's RPC user",
+                    of_pool(&Pool::user, as_typed)}),
+          Repeated({"-p,--pass", "PASSWORD", "Its password", of_pool(&Pool::password, as_typed)}),
+          Repeated({"--tls-fingerprint", "SHA256", "Trust only this certificate of the pool, even if it is self-signed",
+                    of_pool(&Pool::tls_fingerprint, fingerprint)}),
+          {"--payout", "ADDRESS", "Who is paid for a solo block of sha256d or gostd", Into(settings_.payout)}};
 }
 
 Flags PoolOptions::flags() {
@@ -70,6 +70,9 @@ Flags PoolOptions::flags() {
        Into(settings_.timeout, Duration)},
       {"--pool-retry", "SECONDS", "How often a better pool is tried, and the longest wait to reconnect (default: 30)",
        Into(settings_.retry, Duration)},
+      {"--pool-connections", "N", "The most to one pool, when its nonce prefix leaves too little room (default: 16)",
+       Into(settings_.max_connections, WholeBetween(1, 64))},
+      Switch("-R,--report-hashrate", "Tell a KawPow, Etchash or Ethash pool the farm's rate", settings_.report_rate),
       {"--proxy", "URL", "Reach pools through http://, socks5:// or socks5h://[USER:PASSWORD@]HOST:PORT",
        Into(settings_.proxy, ParseProxy)},
       {"--tls-ca", "FILE", "The authorities to trust, in place of the system's",

@@ -1,6 +1,7 @@
 // What passes between the upstreams and the farm: jobs go down, shares come up.
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <array>
 #include <cstdint>
@@ -32,7 +33,8 @@ struct Job {
   std::uint64_t id = 0;  // set by the farm
 
   PositionRange positions() const {
-    return {MakePosition(first_variant, 0, work->algorithm().nonce_bits), work->size()};
+    const PositionRange all = work->positions();
+    return {std::max(all.start, MakePosition(first_variant, 0, work->algorithm().nonce_bits)), all.end};
   }
 };
 
@@ -61,6 +63,7 @@ struct Share {
   // Filled in by Rehash.
   Bytes input;
   Uint256 digest;
+  Bytes mix;
 
   std::string solution;  // for a node: see Session::WholeSolution
   bool resent = false;   // the node may have it already
@@ -72,7 +75,9 @@ struct Share {
 // Computes the digest with the reference hash. Safe on any thread.
 inline Share Rehash(Share share) {
   share.input = share.job->work->InputAt(share.position);
-  share.digest = share.algorithm().hash(share.input);
+  Hashed hashed = share.algorithm().HashWithMix(share.input);
+  share.digest = hashed.digest;
+  share.mix = std::move(hashed.mix);
   return share;
 }
 

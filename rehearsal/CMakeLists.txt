@@ -1,4 +1,4 @@
-add_library(adit_rehearsal STATIC practice_pool.cpp stratum_rules.cpp token_rules.cpp ucp_rules.cpp)
+add_library(adit_rehearsal STATIC ethash_rules.cpp practice_pool.cpp stratum_rules.cpp token_rules.cpp ucp_rules.cpp)
 target_link_libraries(adit_rehearsal PUBLIC adit_algorithms adit_io)
 
 add_library(adit_simulated STATIC simulated_card.cpp load/bare_server.cpp load/crowd.cpp load/load_test.cpp)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "common/address.h"
 #include "io/event_loop.h"
@@ -15,16 +16,19 @@ inline constexpr const char* kPracticeUser = "0x00000000000000000000000000000000
 struct PracticeSettings {
   const Algorithm* algorithm = nullptr;
   Address listen{"127.0.0.1", 0};
-  int share_bits = 18;
-  int extranonce_size = 4;
+  std::optional<int> share_bits;       // by default, what suits a CPU
+  std::optional<int> extranonce_size;  // by default, what real pools leave
   Seconds block_time = 30s;
+  // Of an algorithm with a dataset.
+  std::optional<Dialect> dialect;
+  std::optional<std::uint32_t> start_height;
 };
 
 // Puts a protocol's rules on a socket and a clock. Destroy it only once the loop has ended.
 class PracticePool {
  public:
   static StatusOr<std::unique_ptr<PracticePool>> Start(EventLoop& loop, const PracticeSettings& settings);
-  explicit PracticePool(const PracticeSettings& settings);
+  PracticePool(EventLoop& loop, const PracticeSettings& settings);
 
   Url url() const;
   void NewBlock() { rules_->NewBlock(); }

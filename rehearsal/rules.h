@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "common/random.h"
+#include "io/event_loop.h"
 #include "io/http_server.h"
 #include "kernels/algorithm.h"
 #include "rehearsal/score.h"
@@ -17,14 +19,20 @@ namespace adit::rehearsal {
 
 using Client = std::uint64_t;
 
+enum class Dialect : std::uint8_t { kStratum, kEthProxy, kEthereumStratum, kGetwork };  // of the Ethash family
+
 // All that the rules may touch. It outlives them.
 struct House {
   const Algorithm& algorithm;
-  int share_bits = 0;       // a share takes about 2^share_bits hashes
-  int extranonce_size = 4;  // bytes that are left to the miner, where the protocol has any
+  int share_bits = 0;              // a share takes about 2^share_bits hashes
+  int extranonce_size = 4;         // bytes that are left to the miner, where the protocol has any
+  std::optional<Dialect> dialect;  // the coin's usual one, if none
+  std::uint32_t start_height = 1;
   Random random;
   std::function<std::uint32_t()> unix_time;
   std::function<void(Client client, std::string_view line)> send;
+  // For hashes that take milliseconds: runs `work` on any thread, and then the task that it gives on this one.
+  std::function<void(std::function<Task()> work)> in_background = [](const auto& work) { work()(); };
   Score score;
 };
 
@@ -42,9 +50,10 @@ class Rules {
   virtual void OnClose(Client /*client*/) {}
 };
 
-// The usual protocol of the house's algorithm, with a first block.
+// A protocol of the house's algorithm, with a first block.
 std::unique_ptr<Rules> RulesFor(House& house);
 
+std::unique_ptr<Rules> EthashRules(House& house);
 std::unique_ptr<Rules> TokenRules(House& house);
 std::unique_ptr<Rules> StratumRules(House& house);
 std::unique_ptr<Rules> UcpRules(House& house);

@@ -108,6 +108,14 @@ void Failover::Tick() {
   }
   const bool has_proved_itself = active_ != nullptr && now - active_->link->first_job_at() > kProbation;
   if (has_proved_itself && active_->problem.empty()) Tell(*active_, "");
+  for (const auto& candidate : candidates_) {
+    LetGo(candidate->spares.TakeIdle(now));
+    if (candidate.get() == active_ && candidate->protocol.gives_prefixes) MakeRoom(candidate);
+  }
+  if (active_ != nullptr && settings().report_rate && now - rate_reported_at_ >= kRateReportPeriod) {
+    rate_reported_at_ = now;
+    active_->link->ReportRate(listener_.HashRate());
+  }
 }
 
 bool Failover::is_settled() const { return std::ranges::all_of(links_, &Link::is_settled); }
@@ -172,16 +180,38 @@ bool Failover::IsReady(const Candidate& candidate, Instant now) const {
 void Failover::ConnectIfDue(const std::shared_ptr<Candidate>& candidate, Seconds wait) {
   if (candidate->link != nullptr || (!candidate->problem.empty() && listener_.Now() < candidate->failed_at + wait))
     return;
+  candidate->link = &Connect(candidate);
+}
+
+Link& Failover::Connect(const std::shared_ptr<Candidate>& candidate) {
   const Link::Handlers handlers = {
       .on_job = [this, candidate](Link& link) { OnJob(*candidate, link); },
-      .on_failure = [this, candidate](Link& link, const std::string& problem) { OnFailure(*candidate, link, problem); },
+      .on_failure = [this, candidate](Link& link, const std::string& problem) { OnFailure(candidate, link, problem); },
       .on_outcome = std::bind_front(&Failover::OnOutcome, this, std::ref(*candidate))};
-  candidate->link = &links_.emplace_back(++last_session_, candidate->protocol, *candidate->settings, candidate->pool,
-                                         candidate->memory, open_network_, random_, handlers);
+  return links_.emplace_back(++last_session_, candidate->protocol, *candidate->settings, candidate->pool,
+                             candidate->memory, open_network_, random_, handlers);
+}
+
+// The farm mines one connection's job at a time, and goes on to another's just before that is used up.
+void Failover::MakeRoom(const std::shared_ptr<Candidate>& candidate) {
+  Spares& spares = candidate->spares;
+  const Seconds room = listener_.Room();
+  if (room < Spares::kLastMoment && spares.Trade(candidate->link, listener_.Now())) return PassJob(*candidate);
+  const std::size_t connections = spares.size() + 1;
+  if (room > Spares::kForesight || connections >= settings().max_connections || !spares.LacksOne(listener_.Now()))
+    return;
+  spdlog::info("opening connection {} of at most {} to {}, whose prefix leaves the farm too little room",
+               connections + 1, settings().max_connections, candidate->name);
+  spares.Add(Connect(candidate), listener_.Now());
 }
 
 void Failover::Leave(Candidate& candidate) {
-  if (candidate.link != nullptr) leaving_.push_back({std::exchange(candidate.link, nullptr), listener_.Now()});
+  if (candidate.link != nullptr) LetGo({std::exchange(candidate.link, nullptr)});
+  LetGo(candidate.spares.TakeAll());
+}
+
+void Failover::LetGo(const std::vector<Link*>& links) {
+  for (Link* const link : links) leaving_.push_back({link, listener_.Now()});
 }
 
 // Each problem once, though the pool may seem to recover in between; an empty one is its end.
@@ -203,6 +233,7 @@ void Failover::OnJob(Candidate& candidate, const Link& link) {
     if (active_ == &candidate && &link == candidate.link) active_ = nullptr;
     return listener_.OnJobsVoid(link.id());
   }
+  if (candidate.spares.Holds(link) && link.job()->voids_earlier) listener_.OnJobsVoid(link.id());
   if (&link != candidate.link) return;
   if (listener_.Now() >= candidate.shunned_until) candidate.problem.clear();
   if (&candidate == active_) return PassJob(candidate);
@@ -215,12 +246,20 @@ void Failover::OnJob(Candidate& candidate, const Link& link) {
   Steer();
 }
 
-void Failover::OnFailure(Candidate& candidate, const Link& link, const std::string& problem) {
+void Failover::OnFailure(const std::shared_ptr<Candidate>& failed, const Link& link, const std::string& problem) {
+  Candidate& candidate = *failed;
+  if (&link == candidate.link && link.asks_for_another_try()) {
+    candidate.link = &Connect(failed);
+    return;
+  }
+  if (candidate.spares.Holds(link)) {
+    spdlog::warn("a further connection to {} has failed: {}", candidate.name, problem);
+    candidate.spares.OnFailure(link, listener_.Now());
+  }
   if (IsOnTrial(candidate)) {
     candidate.link = nullptr;
     // A pool that redirects us, or hangs up on an optional call, gets a second connection.
-    const bool hopeful = candidate.memory.redirect || candidate.memory.notes.has_value();
-    if (hopeful && !std::exchange(trial_->retried, true)) return ConnectIfDue(trial_->candidates.front(), 0s);
+    if (candidate.memory.promises_better() && !std::exchange(trial_->retried, true)) return ConnectIfDue(failed, 0s);
     return std::exchange(trial_, std::nullopt)->done(Failure("{} has failed: {}", candidate.name, problem));
   }
   if (&link == candidate.link) {
@@ -233,6 +272,7 @@ void Failover::OnFailure(Candidate& candidate, const Link& link, const std::stri
       candidate.wait = std::clamp(redirect->wait, candidate.wait, settings().retry);
     }
     candidate.link = nullptr;
+    Leave(candidate);
     if (&candidate == active_) active_ = nullptr;
     Steer();
   }

@@ -10,6 +10,7 @@
 #include "adit/v1/control.pb.h"
 #include "coordinator/upstream/link.h"
 #include "coordinator/upstream/solutions.h"
+#include "coordinator/upstream/spares.h"
 
 namespace adit {
 
@@ -18,6 +19,7 @@ class Failover {
   static constexpr Seconds kFirstRetry = 250ms;
   static constexpr Seconds kProbation = 5s;  // for a better pool, unless the settings' `retry` is shorter
   static constexpr Seconds kLinger = 2s;     // for the last hits of a pool that was left
+  static constexpr Seconds kRateReportPeriod = 30s;
   static constexpr int kMaxRejectsInARow = 10;
 
   class Listener {
@@ -30,6 +32,9 @@ class Failover {
     virtual void OnEvent(const v1::Event& /*event*/) {}
     // Put a solo solution on disk, then call `kept`.
     virtual void Keep(const Share& /*share*/, const std::function<void()>& kept) { kept(); }
+    virtual double HashRate() const { return 0; }
+    // How long the farm will take to lease out what is left of the current job.
+    virtual Seconds Room() const { return Seconds::max(); }
   };
 
   // Checks the settings. Nothing is connected before the first Tick.
@@ -55,6 +60,7 @@ class Failover {
     std::string name;
     Backoff backoff;
     Link* link = nullptr;
+    Spares spares;
     PoolMemory memory;
 
     std::string problem;  // empty until it fails, and again once it gives a job
@@ -83,13 +89,16 @@ class Failover {
   Candidates Ranking(Instant now) const;
   bool IsReady(const Candidate& candidate, Instant now) const;
   void ConnectIfDue(const std::shared_ptr<Candidate>& candidate, Seconds wait);
+  Link& Connect(const std::shared_ptr<Candidate>& candidate);
+  void MakeRoom(const std::shared_ptr<Candidate>& candidate);
   void Leave(Candidate& candidate);
+  void LetGo(const std::vector<Link*>& links);
   void Retire(const Candidates& replaced);
   void SendSolutions();
   void Tell(Candidate& candidate, const std::string& problem);
 
   void OnJob(Candidate& candidate, const Link& link);
-  void OnFailure(Candidate& candidate, const Link& link, const std::string& problem);
+  void OnFailure(const std::shared_ptr<Candidate>& failed, const Link& link, const std::string& problem);
   void OnOutcome(Candidate& candidate, const Link& link, const Share& share, Outcome outcome, std::string_view reason);
   void PassJob(const Candidate& candidate);
   bool IsOnTrial(const Candidate& candidate) const { return trial_ && trial_->candidates.front().get() == &candidate; }
@@ -106,6 +115,7 @@ class Failover {
   std::vector<Leaving> leaving_;
   Solutions solutions_;
   SessionId last_session_ = 0;
+  Instant rate_reported_at_;
 };
 
 }  // namespace adit

@@ -43,7 +43,9 @@ LineRpc::LineRpc(const Session::Context& context, std::function<void()> on_open,
       conversation_(context, std::move(on_open), [this](const Json& message) { Read(message); }) {}
 
 void LineRpc::Call(std::string_view method, Json params, Conversation::OnReply on_reply, bool optional) {
-  conversation_.Tell(Request(conversation_.Expect(std::move(on_reply), optional), method, std::move(params)));
+  Json request = Request(conversation_.Expect(std::move(on_reply), optional), method, std::move(params));
+  request.update(extras_);
+  conversation_.Tell(request);
 }
 
 void LineRpc::Answer(const Json& request, Json result) {
@@ -58,6 +60,7 @@ void LineRpc::ProbeWith(std::string method, Json params) {
 }
 
 void LineRpc::Read(const Json& message) {
+  if (hear_ && hear_(message)) return;
   if (const Json& method = Field(message, "method"); method.is_string()) return on_request_(TextOf(method), message);
   conversation_.Deliver(Field(message, "id"), message);
 }

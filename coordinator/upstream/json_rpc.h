@@ -40,10 +40,16 @@ class LineRpc {
   // Names a harmless call that the server is sure to answer.
   void ProbeWith(std::string method, Json params);
 
+  // For servers that bend the rules. `hear` has each message first, and gives true to keep it.
+  void Overhear(std::function<bool(const Json& message)> hear) { hear_ = std::move(hear); }
+  void AddToEachCall(const std::string& key, Json value) { extras_[key] = std::move(value); }
+
  private:
   void Read(const Json& message);
 
   const OnRequest on_request_;
+  std::function<bool(const Json& message)> hear_;
+  Json extras_ = Json::object();
   Conversation conversation_;
 };
 

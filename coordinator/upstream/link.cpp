@@ -72,6 +72,7 @@ void Link::WithdrawJobs() {
 void Link::Fail(const Status& why) {
   if (ended_) return;
   End();
+  asks_for_another_try_ = absl::IsAborted(why);
   handlers_.on_failure(*this, Printable(WithoutPassword(Reason(why), context_.pool), 400));
 }
 

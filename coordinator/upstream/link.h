@@ -35,10 +35,12 @@ class Link {
   Instant first_job_at() const { return first_job_at_; }
   bool is_settled() const { return unsettled_.empty(); }
   bool has_ended() const { return ended_; }
-  Seconds latency() const { return latency_; }  // of its answers to shares, lately
+  bool asks_for_another_try() const { return asks_for_another_try_; }  // once it has failed
+  Seconds latency() const { return latency_; }                         // of its answers to shares, lately
 
   std::string WholeSolution(const Share& share) const { return session_->WholeSolution(share); }
   void Submit(const Share& share);
+  void ReportRate(double hashes_per_second) { session_->ReportRate(hashes_per_second); }
   // Safe inside a handler, where destroying the link is not. Unanswered shares become unknown.
   void End();
 
@@ -55,6 +57,7 @@ class Link {
   std::unique_ptr<Session> session_;
 
   bool ended_ = false;
+  bool asks_for_another_try_ = false;
   std::optional<Job> job_;
   Instant first_job_at_;
   Seconds latency_{};

@@ -27,7 +27,10 @@ struct PoolMemory {
     Seconds wait{};
   };
 
+  bool promises_better() const { return redirect || may_hang_up; }  // of a second connection
+
   std::optional<Redirect> redirect;  // for the next connection only
+  bool may_hang_up = false;          // while an optional call is fresh. If it stays, the server has hung up on one
   std::any notes;                    // the protocol's own
 };
 
@@ -45,6 +48,7 @@ class Session {
     std::function<void(Job job)> give_job;
     std::function<void()> withdraw_jobs;  // all those given so far
     // Ends the session; whatever it does after that is ignored. The words follow the server's name, as "it ...".
+    // An Aborted error is not held against the server: a new session begins at once, and tries something else.
     std::function<void(const Status& why)> fail;
   };
 
@@ -56,12 +60,15 @@ class Session {
   // The share has been checked. It is of a live job of this session, and is to be sent at most once; or else it has its
   // `solution`, and perhaps no job, and is to be sent until the node answers.
   virtual void Submit(const Share& share, Settle settle) = 0;
+
+  virtual void ReportRate(double /*hashes_per_second*/) {}  // where the protocol has a call for that
 };
 
 struct Protocol {
   std::vector<std::string_view> algorithms;
   std::vector<std::string_view> schemes;
-  bool is_usual = false;  // a bare HOST:PORT means this protocol's first scheme
+  bool is_usual = false;        // a bare HOST:PORT means this protocol's first scheme
+  bool gives_prefixes = false;  // each connection has a space of its own, which a large farm can use up
 
   // Finds what is wrong with the settings before any connection is made.
   Status (*check)(const UpstreamSettings& settings, const Pool& pool) = nullptr;

@@ -32,10 +32,12 @@ struct UpstreamSettings {
   std::optional<Url> proxy;
   std::string tls_authorities;  // a file, in place of the system's
   bool dump = false;
+  std::size_t max_connections = 16;  // to one pool, when its prefix leaves too little room
 
   // Each of the rest matters to some protocols only.
   std::string difficulty;  // of shares, as typed; empty for the pool's own
   bool skip_extranonce_subscription = false;
+  bool report_rate = false;
   std::optional<bitcoin::MerkleRule> merkle;
   std::string payout;                            // the address in a solo block
   std::uint32_t vblake_fork_height = 1'512'000;  // where VeriBlock's main chain left vBlake

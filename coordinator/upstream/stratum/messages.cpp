@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "coordinator/upstream/json_rpc.h"
+#include "coordinator/upstream/stratum/difficulty.h"
 
 namespace adit::stratum {
 namespace {
@@ -27,6 +28,18 @@ StatusOr<std::vector<bitcoin::Hash>> BranchIn(const Json& entries) {
 
 }  // namespace
 
+StatusOr<Json> JobIdIn(const Json& value) {
+  if (!(value.is_string() || value.is_number()) || TextOf(value).size() > kMaxJobIdBytes)
+    return Malformed("job id", value);
+  return StatusOr<Json>(absl::in_place, value);
+}
+
+StatusOr<Uint256> TargetIn(const Json& difficulty) {
+  const std::optional<Uint256> target = TargetOfDifficulty(TextOf(difficulty));
+  if (!target || *target == Uint256()) return Malformed("difficulty", difficulty);
+  return *target;
+}
+
 std::optional<std::uint32_t> WordIn(const Json& value) {
   const std::string text = value.is_string() ? TextOf(value) : "";
   std::uint32_t word = 0;
@@ -46,10 +59,7 @@ StatusOr<Extranonce> Extranonce::Parse(const Json& prefix, const Json& size) {
 
 StatusOr<Notice> Notice::Parse(const Json& params) {
   Notice notice;
-  notice.job_id = Element(params, 0);
-  if (!(notice.job_id.is_string() || notice.job_id.is_number()) || TextOf(notice.job_id).size() > kMaxJobIdBytes) {
-    return Malformed("job id", notice.job_id);
-  }
+  ADIT_ASSIGN(notice.job_id, JobIdIn(Element(params, 0)));
   bitcoin::Work& work = notice.work;
   ADIT_ASSIGN(work.previous, Need(BytesIn<32>, Element(params, 1), "previous block"));
   ADIT_ASSIGN(work.coinbase_head, Need(HexIn, Element(params, 2), "coinbase"));
@@ -76,11 +86,13 @@ Verdict Verdict::Of(const Json& reply) {
   const auto says = [words = absl::AsciiStrToLower(refusal.text)](const char* some) {
     return absl::StrContains(words, some);
   };
-  if (refusal.code == kJobNotFound || says("stale") || says("job not found") || says("invalid jobid")) {
+  if (refusal.code == kJobNotFound || says("stale") || says("job not found") || says("job is too old") ||
+      says("invalid jobid")) {
     return {Outcome::kStale, refusal.text};
   }
   if (refusal.code == kDuplicate || says("duplicate")) return {Outcome::kDuplicate, refusal.text};
-  return {Outcome::kRejected, refusal.text, refusal.code == kUnauthorized || refusal.code == kNotSubscribed};
+  const bool logged_out = refusal.code == kUnauthorized || refusal.code == kNotSubscribed;
+  return {Outcome::kRejected, refusal.text, logged_out};
 }
 
 }  // namespace adit::stratum

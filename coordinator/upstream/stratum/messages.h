@@ -31,6 +31,9 @@ struct Notice {
   static StatusOr<Notice> Parse(const Json& params);
 };
 
+StatusOr<Json> JobIdIn(const Json& value);
+StatusOr<Uint256> TargetIn(const Json& difficulty);
+
 // Up to eight hex digits.
 std::optional<std::uint32_t> WordIn(const Json& value);
 

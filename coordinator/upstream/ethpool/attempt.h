@@ -1,0 +1,58 @@
+// The family's pools speak three dialects, and most of their URLs do not say which.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "coordinator/upstream/json_rpc.h"
+
+namespace adit::ethpool {
+
+enum class Dialect : std::uint8_t { kStratum, kEthProxy, kEthereumStratum };
+
+// One connection's try at one dialect. Until the pool shows that it speaks this one, a failure leads at once to a
+// session with the next, and counts only when none is left. The pool's memory keeps the one that worked.
+class Attempt {
+ public:
+  explicit Attempt(const Session::Context& context);
+  Attempt(const Attempt&) = delete;
+  Attempt& operator=(const Attempt&) = delete;
+
+  static Dialect NextDialect(const Session::Context& context);
+
+  Dialect dialect() const { return dialect_; }
+  bool is_forced() const { return candidates_.size() == 1; }
+  const Session::Context& context() const { return inner_; }  // for the session, in place of the one given
+
+  void OnOpen();
+  bool Hear(const Json& message);  // true if that was the end
+  void OnUnderstood() { is_understood_ = true; }
+
+ private:
+  struct Findings {
+    std::size_t next = 0;  // among the candidates
+    bool has_worked = false;
+    std::vector<std::string> refusals;  // of this round
+  };
+
+  static Findings& FindingsOf(const Session::Context& context);
+  void GiveJob(Job job);
+  void Fail(const Status& why);
+
+  const Session::Context& outer_;
+  Session::Context inner_;
+  const std::vector<Dialect> candidates_;
+  const Dialect dialect_;
+  bool is_open_ = false;
+  bool has_heard_ = false;
+  bool is_understood_ = false;
+  bool has_given_job_ = false;
+  bool has_failed_ = false;
+};
+
+std::unique_ptr<Session> OpenProxySession(const Session::Context& context);
+std::unique_ptr<Session> OpenStratumSession(const Session::Context& context);  // either of the two
+
+}  // namespace adit::ethpool

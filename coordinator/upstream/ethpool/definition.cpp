@@ -1,0 +1,26 @@
+// The pools of KawPow, Etchash and Ethash.
+#include "coordinator/upstream/ethpool/attempt.h"
+#include "coordinator/upstream/stratum/manners.h"
+
+namespace adit::ethpool {
+namespace {
+
+std::unique_ptr<Session> Open(const Session::Context& context) {
+  return Attempt::NextDialect(context) == Dialect::kEthProxy ? OpenProxySession(context) : OpenStratumSession(context);
+}
+
+}  // namespace
+
+const Protocol& Definition() {
+  static const Protocol protocol = {
+      .algorithms = {"kawpow", "etchash", "ethash", "mordor"},
+      .schemes = {"stratum+tcp", "stratum+ssl", "stratum+tls", "stratum1+tcp", "stratum1+ssl", "stratum1+tls",
+                  "stratum2+tcp", "stratum2+ssl", "stratum2+tls"},
+      .is_usual = true,
+      .gives_prefixes = true,
+      .check = stratum::NeedsUser,
+      .open = Open};
+  return protocol;
+}
+
+}  // namespace adit::ethpool

@@ -1,0 +1,124 @@
+#include "coordinator/upstream/ethpool/notice.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
+#include "coordinator/upstream/stratum/messages.h"
+#include "kernels/bitcoin/job_template.h"
+
+namespace adit::ethpool {
+namespace {
+
+constexpr std::size_t kRoomyPrefixDigits = 4;  // up to here, half of the nonces are enough
+
+struct Details {
+  Json job_id;
+  std::size_t prefix_digits = 0;
+};
+
+// Hex, whether or not it has "0x" and its leading zeros.
+std::optional<Uint256> HexTargetIn(const Json& value) {
+  if (!value.is_string()) return std::nullopt;
+  const std::optional<Uint256> target = Uint256::Parse(fmt::format("0x{}", WithoutHexPrefix(TextOf(value))));
+  return target == Uint256() ? std::nullopt : target;
+}
+
+std::optional<std::uint64_t> HeightIn(const Json& value) {
+  const std::optional<Uint256> number = NumberIn(value);
+  return number ? std::optional(std::min(*number, Uint256(~std::uint64_t{0})).low64()) : std::nullopt;
+}
+
+StatusOr<Notice> WithHashes(const Json& header_hash, const Json& seed) {
+  Notice notice;
+  ADIT_ASSIGN(notice.header_hash, Need(BytesIn<32>, header_hash, "header hash"));
+  ADIT_ASSIGN(notice.seed, Need(BytesIn<32>, seed, "seed"));
+  return notice;
+}
+
+Status Refusal(const Status& why) { return Failure("it sent a job that cannot be mined: {}", Reason(why)); }
+
+}  // namespace
+
+StatusOr<Notice> Notice::OfWork(const Json& result) {
+  ADIT_ASSIGN(Notice notice, WithHashes(Element(result, 0), Element(result, 1)));
+  ADIT_ASSIGN(notice.target, Need(HexTargetIn, Element(result, 2), "target"));
+  notice.height = HeightIn(Element(result, 3));
+  return notice;
+}
+
+StatusOr<Notice> Notice::OfStratum(const Json& params) {
+  ADIT_ASSIGN(Notice notice, WithHashes(Element(params, 1), Element(params, 2)));
+  ADIT_ASSIGN(notice.job_id, stratum::JobIdIn(Element(params, 0)));
+  ADIT_ASSIGN(notice.target, Need(HexTargetIn, Element(params, 3), "target"));
+  notice.clean = Element(params, 4) == true;
+  notice.height = HeightIn(Element(params, 5));
+  notice.block_target = bitcoin::TargetOfBits(stratum::WordIn(Element(params, 6)).value_or(0));
+  return notice;
+}
+
+StatusOr<Notice> Notice::OfEthereumStratum(const Json& params) {
+  ADIT_ASSIGN(Notice notice, WithHashes(Element(params, 2), Element(params, 1)));
+  ADIT_ASSIGN(notice.job_id, stratum::JobIdIn(Element(params, 0)));
+  notice.clean = Element(params, 3) == true;
+  return notice;
+}
+
+StatusOr<std::string> PrefixIn(const Json& extranonce) {
+  if (extranonce.is_null()) return std::string();
+  const std::string digits = absl::AsciiStrToLower(std::string(WithoutHexPrefix(TextOf(extranonce))));
+  if (!extranonce.is_string() || !dataset::NonceSpace::WithPrefix(digits).ok())
+    return Malformed("extranonce", extranonce);
+  return digits;
+}
+
+StatusOr<Job> JobMaker::Make(const Notice& notice, const std::string& prefix) {
+  ADIT_ASSIGN(dataset::NonceSpace nonces, dataset::NonceSpace::WithPrefix(prefix));
+  // Without a prefix all miners have the same nonces, and with one our next run may.
+  if (prefix.size() <= kRoomyPrefixDigits) nonces.first += random_ >> (4 * prefix.size() + 1);
+  const StatusOr<std::uint64_t> height = HeightOf(notice);
+  if (!height.ok()) return Refusal(height.status());
+  ADIT_ASSIGN(auto work, dataset::MakeTemplate(algorithm_, notice.header_hash, *height, nonces));
+  return Job{.work = std::move(work),
+             .target = notice.target,
+             .block_target = notice.block_target,
+             .space = ToHex(notice.header_hash) + prefix,  // a header can come back under another job id
+             .voids_earlier = notice.clean,
+             .details = Details{notice.job_id, prefix.size()}};
+}
+
+StatusOr<std::uint64_t> JobMaker::HeightOf(const Notice& notice) {
+  const dataset::Chain& chain = *algorithm_.chain;
+  const bool needs_height = chain.period_length > 0;
+  if (!notice.height && needs_height) return Invalid("it names no height, which {} needs", algorithm_.name);
+  ADIT_TRY(chain.CheckHeight(notice.height.value_or(0)));
+  if (notice.seed != last_seed_) {
+    ADIT_ASSIGN(its_epoch_start_, chain.HeightOfSeed(notice.seed));
+    last_seed_ = notice.seed;
+  }
+  if (!notice.height) return its_epoch_start_;
+  const auto height = static_cast<dataset::Height>(*notice.height);
+  if (chain.EpochStart(height) == its_epoch_start_) return height;
+  if (!needs_height && height + 1 == its_epoch_start_) return its_epoch_start_;  // a pool may name the parent's
+  return Invalid("its seed is of epoch {}, but its height {} of epoch {}: is {} the algorithm of this coin?",
+                 chain.EpochAt(its_epoch_start_).number, height, chain.EpochAt(height).number, algorithm_.name);
+}
+
+Json WorkOf(const Share& share) {
+  const dataset::Input input = dataset::Input::Parse(share.input);
+  return {fmt::format("0x{:016x}", input.nonce), "0x" + ToHex(input.header_hash), "0x" + ToHex(share.mix)};
+}
+
+Json JobIdOf(const Share& share) { return std::any_cast<const Details&>(share.job->details).job_id; }
+
+std::string NonceAfterPrefix(const Share& share) {
+  const std::string digits = fmt::format("{:016x}", dataset::Input::Parse(share.input).nonce);
+  return digits.substr(std::any_cast<const Details&>(share.job->details).prefix_digits);
+}
+
+Json RateReport(double hashes_per_second, std::uint64_t reporter) {
+  const auto rate = static_cast<std::uint64_t>(std::min(hashes_per_second, 0x1p63));
+  return Json::array({fmt::format("0x{:x}", rate), fmt::format("0x{:064x}", reporter)});
+}
+
+}  // namespace adit::ethpool

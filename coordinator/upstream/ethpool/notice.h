@@ -1,0 +1,61 @@
+// The jobs of the Ethash family's pools and nodes, read into values, and the shares that go back. Pure.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "coordinator/job.h"
+#include "io/json.h"
+#include "kernels/dataset/job_template.h"
+
+namespace adit::ethpool {
+
+struct Notice {
+  Json job_id;  // opaque, and sent back as it came; null where the header hash stands for it
+  dataset::Hash256 header_hash{};
+  dataset::Hash256 seed{};
+  Uint256 target;
+  Uint256 block_target;  // zero where the pool does not say
+  std::optional<std::uint64_t> height;
+  bool clean = false;
+
+  // [header hash, seed, target, height]
+  static StatusOr<Notice> OfWork(const Json& result);
+  // [job id, header hash, seed, target, clean, height, bits]
+  static StatusOr<Notice> OfStratum(const Json& params);
+  // [job id, seed, header hash, clean], and the target comes apart
+  static StatusOr<Notice> OfEthereumStratum(const Json& params);
+
+  bool operator==(const Notice&) const = default;
+};
+
+// The nonce's first hex digits, in lower case. Any number of them up to 15; none if the pool names no text.
+StatusOr<std::string> PrefixIn(const Json& extranonce);
+
+// Turns the notices of one session into jobs.
+class JobMaker {
+ public:
+  JobMaker(const Algorithm& algorithm, std::uint64_t random) : algorithm_(algorithm), random_(random) {}
+
+  // Refuses a seed that is of no epoch in use, or not of the job's height.
+  StatusOr<Job> Make(const Notice& notice, const std::string& prefix = "");
+
+ private:
+  StatusOr<std::uint64_t> HeightOf(const Notice& notice);
+
+  const Algorithm& algorithm_;
+  const std::uint64_t random_;
+  dataset::Hash256 last_seed_{};  // since finding an epoch takes a thousand hashes
+  dataset::Height its_epoch_start_ = 0;
+};
+
+// Of a share of a JobMaker's job.
+Json WorkOf(const Share& share);  // [nonce, header hash, mix], each at full width after "0x"
+Json JobIdOf(const Share& share);
+std::string NonceAfterPrefix(const Share& share);
+
+// The parameters of eth_submitHashrate.
+Json RateReport(double hashes_per_second, std::uint64_t reporter);
+
+}  // namespace adit::ethpool

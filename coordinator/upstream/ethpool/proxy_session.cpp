@@ -1,0 +1,134 @@
+// eth-proxy: a node's calls, over lines.
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+#include "coordinator/upstream/ethpool/attempt.h"
+#include "coordinator/upstream/ethpool/notice.h"
+#include "coordinator/upstream/stratum/manners.h"
+#include "coordinator/upstream/stratum/messages.h"
+
+namespace adit::ethpool {
+namespace {
+
+constexpr int kNoWorkYet = 0;  // an error's code
+constexpr Seconds kPauseBetweenAsks = 1s;
+
+// Other dialects refuse the call too, but not for this.
+bool BlamesTheLogin(const Json& reply) {
+  const std::optional<RpcError> error = ErrorIn(reply);
+  if (!error) return Field(reply, "result") == false;
+  const std::string words = absl::AsciiStrToLower(error->text);
+  return std::ranges::any_of(std::array{"invalid login", "address", "wallet", "blacklisted"},
+                             [&](const char* some) { return absl::StrContains(words, some); });
+}
+
+class ProxySession final : public Session {
+ public:
+  explicit ProxySession(const Context& context)
+      : attempt_(context),
+        context_(attempt_.context()),
+        jobs_(*context.settings.algorithm, context.random()),
+        reporter_(context.random()),
+        rpc_(
+            context_, [this] { LogIn(); }, std::bind_front(&ProxySession::OnRequest, this)),
+        manners_(context_, rpc_) {
+    rpc_.Overhear(std::bind_front(&ProxySession::Hear, this));
+  }
+
+  // Jobs carry no word on the earlier ones, and pools take shares of the last few. A late one gets a bare `false`.
+  void Submit(const Share& share, Settle settle) override {
+    const auto on_verdict = [this, settle, input = dataset::Input::Parse(share.input)](Outcome outcome,
+                                                                                       std::string_view reason) {
+      const bool is_late = outcome == Outcome::kRejected && input.header_hash != notice_->header_hash;
+      settle(is_late ? Outcome::kStale : outcome, reason);
+    };
+    manners_.Submit("eth_submitWork", WorkOf(share), on_verdict);
+  }
+
+  void ReportRate(double hashes_per_second) override {
+    manners_.CallOptionally("eth_submitHashrate", RateReport(hashes_per_second, reporter_));
+  }
+
+ private:
+  // ACCOUNT.RIG/MORE goes as ACCOUNT/MORE, and the rig's name apart: open-etc-pool takes nothing but an address.
+  void LogIn() {
+    attempt_.OnOpen();
+    std::string login = stratum::LoginOf(context_);
+    const std::size_t end = std::min(login.find('/'), login.size());
+    if (const std::size_t dot = login.find('.'); dot < end && !absl::StrContains(login.substr(0, end), '@')) {
+      rpc_.AddToEachCall("worker", login.substr(dot + 1, end - dot - 1));
+      login.erase(dot, end - dot);
+    }
+    rpc_.Call("eth_submitLogin", Json::array({login, context_.pool.password.value_or("x")}), [this](const Json* reply) {
+      if (reply == nullptr) return manners_.Fail(Failure("it does not answer the login"));
+      const stratum::Verdict verdict = stratum::Verdict::Of(*reply);
+      if (verdict.outcome == Outcome::kAccepted) return OnLoggedIn();
+      if (BlamesTheLogin(*reply)) attempt_.OnUnderstood();
+      manners_.Fail(Failure("it refuses the login ({}): check -u and -p", verdict.reason));
+    });
+  }
+
+  // That is no proof of the dialect: Miningcore takes the login even where it then refuses to give work.
+  void OnLoggedIn() {
+    is_logged_in_ = true;
+    rpc_.ProbeWith("eth_getWork", Json::array());
+    context_.network.After(context_.settings.timeout, [this] {
+      if (!notice_) manners_.Fail(Failure("it sends no job"));
+    });
+    notice_ ? Offer() : AskForWork();
+  }
+
+  // The work itself never comes here: see Hear.
+  void AskForWork() {
+    const auto on_reply = [this](const Json* reply) {
+      const std::optional<RpcError> error = reply == nullptr ? std::nullopt : ErrorIn(*reply);
+      if (!error || notice_) return;
+      if (error->code != kNoWorkYet) return manners_.Fail(Failure("it gives no work: {}", error->text));
+      attempt_.OnUnderstood();
+      context_.network.After(kPauseBetweenAsks, [this] { AskForWork(); });
+    };
+    rpc_.Call("eth_getWork", Json::array(), on_reply, /*optional=*/true);
+  }
+
+  // Pools push jobs under any id, even that of a share which awaits its answer.
+  bool Hear(const Json& message) {
+    if (attempt_.Hear(message)) return true;
+    const Json& result = Field(message, "result");
+    if (!result.is_array() || result.empty()) return false;
+    Take(Notice::OfWork(result));
+    return true;
+  }
+
+  void OnRequest(const std::string& method, const Json& request) {
+    if (method == "mining.notify") return Take(Notice::OfStratum(Field(request, "params")));
+    if (const Status status = manners_.OnRequest(method, request); !status.ok()) manners_.Fail(status);
+  }
+
+  void Take(const StatusOr<Notice>& notice) {
+    if (!notice.ok()) return manners_.Fail(notice.status());
+    if (std::exchange(notice_, *notice) != *notice && is_logged_in_) Offer();
+  }
+
+  void Offer() {
+    attempt_.OnUnderstood();
+    StatusOr<Job> job = jobs_.Make(*notice_);
+    job.ok() ? context_.give_job(*std::move(job)) : manners_.Fail(job.status());
+  }
+
+  Attempt attempt_;
+  const Context& context_;
+  JobMaker jobs_;
+  const std::uint64_t reporter_;
+  LineRpc rpc_;
+  stratum::Manners manners_;
+  bool is_logged_in_ = false;
+  std::optional<Notice> notice_;  // the newest
+};
+
+}  // namespace
+
+std::unique_ptr<Session> OpenProxySession(const Session::Context& context) {
+  return OpenSession<ProxySession>(context);
+}
+
+}  // namespace adit::ethpool

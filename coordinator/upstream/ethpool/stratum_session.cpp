@@ -1,0 +1,125 @@
+// KawPow's Stratum, which some Ethash pools speak without its height, and NiceHash's EthereumStratum/1.0.0.
+#include <absl/strings/match.h>
+
+#include "coordinator/upstream/ethpool/attempt.h"
+#include "coordinator/upstream/ethpool/notice.h"
+#include "coordinator/upstream/stratum/difficulty.h"
+#include "coordinator/upstream/stratum/manners.h"
+#include "coordinator/upstream/stratum/messages.h"
+
+namespace adit::ethpool {
+namespace {
+
+constexpr const char* kVersion = "EthereumStratum/1.0.0";
+
+class StratumSession final : public Session {
+ public:
+  explicit StratumSession(const Context& context)
+      : attempt_(context),
+        context_(attempt_.context()),
+        names_version_(attempt_.dialect() == Dialect::kEthereumStratum),
+        is_terse_(names_version_ && context.settings.algorithm->chain->period_length == 0),
+        jobs_(*context.settings.algorithm, context.random()),
+        reporter_(context.random()),
+        rpc_(
+            context_, [this] { Subscribe(); }, std::bind_front(&StratumSession::OnRequest, this)),
+        manners_(context_, rpc_) {
+    rpc_.Overhear(std::bind_front(&Attempt::Hear, &attempt_));
+  }
+
+  void Submit(const Share& share, Settle settle) override {
+    Json params = Json::array({stratum::LoginOf(context_), JobIdOf(share)});
+    for (const Json& part : is_terse_ ? Json::array({NonceAfterPrefix(share)}) : WorkOf(share)) params.push_back(part);
+    manners_.Submit("mining.submit", std::move(params), settle);
+  }
+
+  void ReportRate(double hashes_per_second) override {
+    manners_.CallOptionally("eth_submitHashrate", RateReport(hashes_per_second, reporter_));
+  }
+
+ private:
+  void Subscribe() {
+    attempt_.OnOpen();
+    Json params = Json::array({UserAgent()});
+    if (names_version_) params.push_back(kVersion);
+    manners_.Subscribe(std::move(params), [this](const Json& result) {
+      if (is_terse_ && !attempt_.is_forced() && !absl::StrContains(TextOf(Element(result, 0)), kVersion)) {
+        return manners_.Fail(Failure("it subscribes us to something else"));
+      }
+      if (const Status status = SetPrefix(Element(result, 1)); !status.ok()) return manners_.Fail(status);
+      attempt_.OnUnderstood();
+      manners_.Authorize([this] { OnAuthorized(); });
+    });
+  }
+
+  void OnAuthorized() {
+    is_authorized_ = true;
+    context_.network.After(context_.settings.timeout, [this] {
+      if (!given_) manners_.Fail(Failure("it sends no job"));
+    });
+    if (const Status status = Offer(); !status.ok()) manners_.Fail(status);
+  }
+
+  // mining.set_target is left out, since each job repeats it.
+  void OnRequest(const std::string& method, const Json& request) {
+    const Json& params = Field(request, "params");
+    Status status = manners_.OnRequest(method, request);
+    if (method == "mining.notify") status = Notify(params);
+    if (method == "mining.set_difficulty" && is_terse_) status = SetDifficulty(Element(params, 0));
+    if (method == "mining.set_extranonce") status = SetPrefix(Element(params, 0));
+    if (!status.ok()) manners_.Fail(status);
+  }
+
+  // This and the prefix hold from the next job on.
+  Status SetDifficulty(const Json& difficulty) {
+    ADIT_ASSIGN(target_, stratum::TargetIn(difficulty));
+    return OkStatus();
+  }
+
+  Status SetPrefix(const Json& extranonce) {
+    ADIT_ASSIGN(prefix_, PrefixIn(extranonce));
+    return OkStatus();
+  }
+
+  Status Notify(const Json& params) {
+    ADIT_ASSIGN(waiting_, is_terse_ ? Notice::OfEthereumStratum(params) : Notice::OfStratum(params));
+    return Offer();
+  }
+
+  // A job may come before the login's reply, and counts only after it.
+  Status Offer() {
+    if (!is_authorized_ || !waiting_) return OkStatus();
+    Notice notice = *std::exchange(waiting_, std::nullopt);
+    if (is_terse_) notice.target = target_;
+    // The pool would check the earlier job's shares by what is new.
+    const bool reuses_id = given_ && given_->job_id == notice.job_id && given_->header_hash != notice.header_hash;
+    notice.clean |= std::exchange(given_prefix_, prefix_) != prefix_ || reuses_id;
+    ADIT_ASSIGN(Job job, jobs_.Make(notice, prefix_));
+    given_ = std::move(notice);
+    context_.give_job(std::move(job));
+    return OkStatus();
+  }
+
+  Attempt attempt_;
+  const Context& context_;
+  const bool names_version_;
+  const bool is_terse_;  // jobs lack target and height, and shares the mix. KawPow's never are: it needs the height
+  JobMaker jobs_;
+  const std::uint64_t reporter_;
+  LineRpc rpc_;
+  stratum::Manners manners_;
+  bool is_authorized_ = false;
+  Uint256 target_ = *stratum::TargetOfDifficulty("1");
+  std::string prefix_;
+  std::string given_prefix_;
+  std::optional<Notice> waiting_;
+  std::optional<Notice> given_;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> OpenStratumSession(const Session::Context& context) {
+  return OpenSession<StratumSession>(context);
+}
+
+}  // namespace adit::ethpool
