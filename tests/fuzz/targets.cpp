@@ -13,6 +13,7 @@
 #include "coordinator/upstream/stratum/difficulty.h"
 #include "coordinator/upstream/ucp/messages.h"
 #include "kernels/bitcoin/job_template.h"
+#include "kernels/dataset/job_template.h"
 #include "kernels/vblake/job_template.h"
 #include "tests/upstream/world.h"
 
@@ -31,7 +32,7 @@ bool Converse(const char* algorithm, const char* url, std::string_view input) {
   std::size_t next = 0;
   Rig rig(algorithm, {url}, kBurnAddress);
   rig.settings.timeout = 300ms;
-  rig.settings.payout = "1BitcoinEaterAddressDontSendf59kuE";
+  if (rig.settings.algorithm->chain == nullptr) rig.settings.payout = "1BitcoinEaterAddressDontSendf59kuE";
   rig.settings.token = {.contract = ethereum::Account{1}, .key = ethereum::PrivateKey{1}};
   Server& server = rig.server(1);
   server.on_post = [&](const Json& /*request*/) { return HttpReply{200, next < lines.size() ? lines[next++] : ""}; };
@@ -44,10 +45,10 @@ bool Converse(const char* algorithm, const char* url, std::string_view input) {
     if (!rig.has_job() || std::exchange(seen, rig.jobs.size()) == rig.jobs.size()) continue;
     const PositionRange lease = rig.Lease(1);
     if (lease.empty()) continue;
-    Share share = rig.ShareAt(lease.start);
+    Share share{.job = rig.jobs.back(), .position = lease.start};  // not hashed, since that can take a dataset
+    share.input = share.job->work->InputAt(share.position);
     const auto decoded = share.algorithm().decode_template(share.job->work->Encode());
     Require(decoded.ok() && (*decoded)->InputAt(share.position) == share.input, "a worker makes the same header");
-    share.digest = {};
     rig.Submit(share, 2ms);
     ++submitted;
   }
@@ -132,6 +133,23 @@ std::string UcpSeed() {
                 vector["job"], vector["reply"], vector["mempool_update"], ucp::Message("MINING_RESET", 9, {})});
 }
 
+// The pool's side of a transcript, and then what else it might say.
+std::string EthpoolSeed(const char* algorithm, std::size_t transcript, std::vector<Json> more) {
+  std::vector<Json> messages;
+  const Json vector = VectorFile(algorithm)["stratum"][transcript];
+  for (const Json& entry : vector["transcript"]) {
+    if (entry["from"] == "pool") messages.push_back(entry["message"]);
+  }
+  messages.insert(messages.end(), more.begin(), more.end());
+  return Lines(messages);
+}
+
+std::string GetworkSeed() {
+  const std::string hash = "0x" + std::string(64, 'a');
+  const Json work = Reply(1, {hash, "0x" + std::string(64, '0'), "0xffff", "0x10"});
+  return Lines({work, work, Reply(1, true), Reply(1, false), work});
+}
+
 std::string BitcoindSeed() {
   const std::string hash(64, 'a');
   const Json block = {
@@ -165,6 +183,18 @@ std::vector<FuzzTarget> FuzzTargets() {
   return {
       {"stratum", [](std::string_view input) { return Converse("sha256d", "pool:1", input); }, {StratumSeed()}},
       {"ucp", [](std::string_view input) { return Converse("vblake", "pool:1", input); }, {UcpSeed()}},
+      {"kawpow",
+       [](std::string_view input) { return Converse("kawpow", "pool:1", input); },
+       {EthpoolSeed("kawpow", 0, {Pushed("mining.set_extranonce", {"abc"}), Pushed("client.reconnect", {"pool", 1})})}},
+      {"ethproxy",
+       [](std::string_view input) { return Converse("etchash", "pool:1", input); },
+       {EthpoolSeed("etchash", 1, {{{"id", 999}, {"error", {{"code", 0}}}}})}},
+      {"ethstratum",
+       [](std::string_view input) { return Converse("etchash", "stratum2+tcp://pool:1", input); },
+       {EthpoolSeed("etchash", 0, {Pushed("mining.set_extranonce", {"", 8})})}},
+      {"getwork",
+       [](std::string_view input) { return Converse("etchash", "solo+http://node:1", input); },
+       {GetworkSeed()}},
       {"tokenpool",
        [](std::string_view input) {
          return Converse("erc918", input.starts_with('[') ? "pool:1" : "stratum+tcp://pool:1", input);
@@ -180,7 +210,8 @@ std::vector<FuzzTarget> FuzzTargets() {
       {"template",
        FeedTemplate,
        {TextOfBytes(bitcoin::MakeTemplate(**FindAlgorithm("gostd"), {.coinbase_head = {1}, .branch = {{}}})->Encode()),
-        TextOfBytes(vblake::MakeTemplate({})->Encode()), std::string(85, '@')}},
+        TextOfBytes(vblake::MakeTemplate({})->Encode()), std::string(85, '@'),
+        TextOfBytes((*dataset::MakeTemplate(**FindAlgorithm("kawpow"), {}, 7, {}))->Encode())}},
       {"text",
        FeedText,
        {"https://me:pw@[::1]:8/a?b", "1.5e-3", kBurnAddress, "3P14159f73E4gFr7JterCCQh9QjiTjiZrG",

@@ -4,6 +4,9 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "kernels/etchash/reference.h"
+#include "kernels/kawpow/reference.h"
+
 namespace adit {
 namespace {
 
@@ -60,7 +63,22 @@ class FakeNetwork final : public Network {
   const std::shared_ptr<LineHandlers> lines_ = std::make_shared<LineHandlers>();
 };
 
+constexpr dataset::Chain kSmallRavencoin{.epoch_length = 7500, .period_length = 3, .parents = 4, .shrink_bits = 12};
+constexpr dataset::Chain kSmallClassic{.doubled_from = 11'700'000, .parents = 4, .shrink_bits = 12};
+
+const Algorithm& SmallKawpow() {
+  static const auto algorithm = dataset::Define<SmallKawpow, kSmallRavencoin, kawpow::Hash>({.name = "kawpow"});
+  return algorithm;
+}
+
+const Algorithm& SmallEtchash() {
+  static const auto algorithm = dataset::Define<SmallEtchash, kSmallClassic, etchash::Hash>({.name = "etchash"});
+  return algorithm;
+}
+
 }  // namespace
+
+const Algorithm& Shrunken(std::string_view algorithm) { return algorithm == "kawpow" ? SmallKawpow() : SmallEtchash(); }
 
 void Line::SayText(const std::string& text) const {
   world.After(0s, [to = client, text] {
@@ -119,12 +137,24 @@ void Rig::OnJob(const Job& job) {
 }
 
 void Rig::OnJobsVoid(SessionId session) {
+  voided.push_back(session);
   if (!has_job() || job().session != session) return;
   voided_before_ = jobs.size();
   voided_at_ = now();
 }
 
-PositionRange Rig::Lease(Position size) { return allocator_.Take({size, size}); }
+PositionRange Rig::Lease(Position size) {
+  const PositionRange lease = allocator_.Take({size, size});
+  if (!lease.empty()) leased_to_[job().space] = lease.end;
+  return lease;
+}
+
+Seconds Rig::Room() const {
+  if (hash_rate == 0) return Seconds::max();
+  PositionRange rest = job().positions();
+  if (leased_to_.contains(job().space)) rest.start = std::max(rest.start, leased_to_.at(job().space));
+  return Seconds(static_cast<double>(rest.size()) / hash_rate);
+}
 
 Share Rig::ShareAt(Position position) const { return Rehash({.job = jobs.back(), .position = position}); }
 

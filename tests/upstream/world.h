@@ -80,7 +80,9 @@ class Rig final : public World, Failover::Listener {
   std::vector<std::string> events;
   std::vector<Share> journal;  // of solo solutions
   Seconds disk_time{};
-  Seconds idle{};  // since the first job
+  std::vector<SessionId> voided;
+  double hash_rate = 0;  // as the pool links are told
+  Seconds idle{};        // since the first job
 
  private:
   Instant Now() const override { return now(); }
@@ -91,15 +93,21 @@ class Rig final : public World, Failover::Listener {
   }
   void OnEvent(const v1::Event& event) override { events.push_back(event.kind()); }
   void Keep(const Share& share, const std::function<void()>& kept) override;
+  double HashRate() const override { return hash_rate; }
+  Seconds Room() const override;
   void Tick();
 
   std::mt19937_64 random_{7};
   Allocator allocator_;
+  std::map<std::string, Position> leased_to_;  // by space
   std::uint64_t last_share_ = 0;
   std::size_t voided_before_ = 0;
   Instant voided_at_;
   std::unique_ptr<Failover> failover_;
 };
+
+// "kawpow" or "etchash" with caches of a few KiB, whose hashes no real pool would take.
+const Algorithm& Shrunken(std::string_view algorithm);
 
 Json Parsed(std::string_view text);
 Json VectorFile(const std::string& algorithm);

@@ -1,0 +1,474 @@
+// The Ethash family's dialects, against transcripts and scripted pools.
+#include <set>
+
+#include "kernels/dataset/job_template.h"
+#include "tests/support/expect.h"
+#include "tests/upstream/world.h"
+
+namespace adit {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+using enum Outcome;
+
+constexpr const char* kVersion1 = "EthereumStratum/1.0.0";
+
+std::string HashOf(char digit) { return std::string(64, digit); }
+std::string SeedAt(std::string_view algorithm, dataset::Height height) {
+  return ToHex(Must(FindAlgorithm(algorithm))->chain->EpochAt(height).Seed());
+}
+Json Work(char header, const std::string& seed = HashOf('0')) { return {"0x" + HashOf(header), "0x" + seed, "0xffff"}; }
+Json KawpowJob(const char* id, char header, bool clean = true, Json height = 5, const std::string& seed = HashOf('0')) {
+  return {id, HashOf(header), seed, "00" + std::string(62, 'f'), clean, std::move(height), "1b00c7e9"};
+}
+dataset::Height HeightOf(const Job& job) { return dataset::Input::Parse(job.work->InputAt(0)).height; }
+
+// Answers each method with the lines that it was given for it. A line without an id gets the request's.
+class Scripted : public testing::Test {
+ protected:
+  void Start(const char* algorithm, const std::string& url, const std::string& user = "farm", Seconds time = 1s) {
+    rig_.settings.algorithm = &Shrunken(algorithm);
+    rig_.settings.pools = {{Must(Url::Parse(url)), user}};
+    server_.on_line = [this](const Line& line, const Json& request) {
+      for (Json message : script_[TextOf(request["method"])]) {
+        if (message == "hang up") return line.HangUp();
+        if (!message.contains("id")) message["id"] = request["id"];
+        line.Say(message);
+      }
+    };
+    rig_.Start(time);
+  }
+
+  static Json Result(Json result) { return {{"result", std::move(result)}}; }
+  static Json Error(int code, const char* text) { return {{"error", {{"code", code}, {"message", text}}}}; }
+  static Json Pushed(const char* method, Json params) {
+    return {{"id", nullptr}, {"method", method}, {"params", std::move(params)}};
+  }
+
+  void SpeakProxy(Json work = Work('a')) {
+    script_["eth_submitLogin"] = script_["eth_submitWork"] = {Result(true)};
+    script_["eth_getWork"] = {Result(std::move(work))};
+  }
+  void SpeakKawpow(Json job = KawpowJob("1", 'a'), Json prefix = "0a1b2c") {
+    script_["mining.subscribe"] = {Result(Json::array({nullptr, std::move(prefix)}))};
+    script_["mining.authorize"] = {Pushed("mining.notify", std::move(job)), Result(true)};
+    script_["mining.submit"] = {Result(true)};
+  }
+  void SpeakEthereumStratum(const char* prefix = "ba4f") {
+    SpeakKawpow({"1", HashOf('0'), HashOf('a'), true});
+    script_["mining.subscribe"] = {Result({{"mining.notify", "1", kVersion1}, prefix})};
+  }
+
+  void Push(const Json& message) {
+    server_.lines.back().Say(message);
+    rig_.Run(10ms);
+  }
+  Share NextShare() { return rig_.ShareAt(rig_.Lease(1).start); }
+  Json LastParams(const std::string& method) const {
+    return server_.Heard(method).at(server_.Heard(method).size() - 1)["params"];
+  }
+
+  Rig rig_{"etchash", {}};
+  Server& server_ = rig_.server(1);
+  std::map<std::string, std::vector<Json>> script_;
+};
+
+// The pool says what the transcript has it say, and must hear the very share that is there.
+class Transcript : public Scripted, public testing::WithParamInterface<std::tuple<const char*, int>> {};
+
+TEST_P(Transcript, GivesItsJobAndSendsItsShare) {
+  const auto [algorithm, index] = GetParam();
+  const Json vector = VectorFile(algorithm)["stratum"][index];
+  std::map<std::string, Json> sent;
+  for (std::string method; const Json& entry : vector["transcript"]) {
+    Json message = entry["message"];
+    if (entry["from"] == "miner") {
+      sent[method = message["method"]] = message;
+      continue;
+    }
+    if (message["id"] == sent[method]["id"]) message.erase("id");
+    script_[method].push_back(message);
+  }
+  const bool is_proxy = vector["dialect"] == "eth-proxy";
+  const Json submit = sent[is_proxy ? "eth_submitWork" : "mining.submit"];
+  const std::string user = is_proxy ? TextOf(sent["eth_submitLogin"]["params"][0]) + "." + TextOf(submit["worker"])
+                                    : TextOf(submit["params"][0]);
+  Start(algorithm, "pool:1", user, 5s);
+  ASSERT_TRUE(rig_.has_job()) << rig_.StateOf(0);
+  EXPECT_EQ(rig_.job().target.ToHex(), vector["share_target"]);
+  EXPECT_EQ(rig_.job().block_target.ToHex(), vector.value("block_target", HashOf('0')));
+  const dataset::Chain& chain = *rig_.settings.algorithm->chain;
+  EXPECT_EQ(chain.EpochAt(HeightOf(rig_.job())), chain.EpochAt(vector["height"]));
+  EXPECT_EQ(chain.PeriodAt(HeightOf(rig_.job())), chain.PeriodAt(vector["height"]));
+
+  const Bytes input = Must(HexIn(vector["input"]));
+  Share share = rig_.ShareAt(Load<std::uint64_t>(std::endian::big, input, dataset::kNonceOffset));
+  share.mix = Must(HexIn(vector["mix"]));
+  rig_.Submit(share);
+  ASSERT_THAT(server_.Heard(submit["method"]), SizeIs(1));
+  const Json heard = server_.Heard(submit["method"]).front();
+  EXPECT_EQ(heard["params"], submit["params"]);
+  EXPECT_EQ(Field(heard, "worker"), Field(submit, "worker"));
+  EXPECT_EQ(rig_.outcomes[kAccepted], 1);
+  EXPECT_THAT(rig_.events, IsEmpty());
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Transcript,
+                         testing::Combine(testing::Values("kawpow", "etchash"), testing::Values(0, 1)),
+                         [](const auto& each) {
+                           return fmt::format("{}_{}", std::get<0>(each.param), std::get<1>(each.param));
+                         });
+
+// Finding the dialect.
+
+TEST_F(Scripted, WrongDialectIsLeftAtOnceHoweverThePoolShowsIt) {
+  const std::vector<std::vector<Json>> ways = {{Error(-3, "Unsupported request eth_submitLogin")},
+                                               {{{"id", 999}, {"error", "Invalid method"}}},
+                                               {{{"id", nullptr}, {"error", {20, "Unknown"}}}},
+                                               {"hang up"},
+                                               {Result(true)}};  // as Miningcore, which refuses only eth_getWork
+  SpeakEthereumStratum();
+  script_["eth_getWork"] = {Error(20, "Unsupported request eth_getWork")};
+  for (const std::vector<Json>& way : ways) {
+    script_["eth_submitLogin"] = way;
+    server_.lines.clear();
+    Start("etchash", "pool:1", "farm", 50ms);
+    EXPECT_EQ(rig_.StateOf(0), "mining") << Json(way);
+    EXPECT_THAT(server_.lines, SizeIs(2));
+    EXPECT_THAT(rig_.events, IsEmpty());
+  }
+}
+
+TEST_F(Scripted, DialectThatWorkedIsRememberedUntilItFailsTwice) {
+  SpeakEthereumStratum();
+  Start("etchash", "stratum+tcp://pool:1", "farm", 5s);
+  server_.lines.back().HangUp();
+  rig_.Run(1s);
+  EXPECT_EQ(rig_.StateOf(0), "mining");
+  EXPECT_THAT(server_.Heard("eth_submitLogin"), SizeIs(1));
+
+  script_.clear();
+  SpeakProxy();
+  server_.lines.back().HangUp();
+  rig_.Run(30s);
+  EXPECT_EQ(rig_.StateOf(0), "mining");
+  EXPECT_THAT(server_.Heard("eth_getWork"), SizeIs(1));
+}
+
+TEST_F(Scripted, FrozenPoolFailsWithinOneTimeoutAndTheReasonNamesEachDialect) {
+  Start("etchash", "pool:1", "farm", 10s + 100ms);
+  EXPECT_EQ(rig_.StateOf(0),
+            "down: no dialect works: in eth-proxy, it says nothing; in EthereumStratum/1.0.0, it says nothing; in "
+            "Stratum, it says nothing");
+  EXPECT_THAT(rig_.events, ElementsAre("pool_lost"));
+}
+
+TEST_F(Scripted, OtherDialectsAreNotTriedWhereTheyCannotHelp) {
+  script_["eth_submitLogin"] = {Error(-1, "Invalid login"), "hang up"};
+  Start("etchash", "pool:1", "farm", 1min);
+  EXPECT_EQ(rig_.StateOf(0), "down: it refuses the login (Invalid login): check -u and -p");
+  EXPECT_THAT(server_.Heard("mining.subscribe"), IsEmpty());
+
+  server_.refuses = true;
+  rig_.routes.clear();
+  Start("etchash", "pool:1", "farm", 100ms);
+  EXPECT_EQ(rig_.StateOf(0), "down: it refuses the connection");
+  EXPECT_THAT(rig_.routes, SizeIs(1));
+}
+
+TEST_F(Scripted, SchemeForcesADialectAndTls) {
+  Start("etchash", "stratum1+ssl://pool:1", "farm", 1min);
+  EXPECT_THAT(server_.Heard("mining.subscribe"), IsEmpty());
+  EXPECT_EQ(rig_.routes.back().url.scheme, "https");
+
+  server_.heard.clear();
+  SpeakEthereumStratum();
+  script_["mining.subscribe"] = {Result({nullptr, "ab"})};  // need not name the version then
+  Start("etchash", "stratum2+tcp://pool:1");
+  EXPECT_EQ(rig_.StateOf(0), "mining");
+  EXPECT_EQ(server_.heard.front()["params"][1], kVersion1);
+}
+
+TEST_F(Scripted, EthashPoolMaySpeakKawpowsStratumWithoutHeightOrPrefix) {
+  SpeakKawpow({"7", "0x" + HashOf('a'), "0x" + HashOf('0'), "0xffff"});
+  script_["mining.subscribe"] = {Result(true)};
+  Start("etchash", "pool:1", "farm", 5s);
+  rig_.Submit(NextShare());
+  EXPECT_THAT(LastParams("mining.submit"), SizeIs(5));
+  EXPECT_EQ(rig_.outcomes[kAccepted], 1);
+}
+
+TEST_F(Scripted, SwitchWaitsUntilTheDialectIsFound) {
+  SpeakProxy();
+  Start("etchash", "pool:1");
+  script_.clear();
+  SpeakKawpow();
+  script_["eth_submitLogin"] = {"hang up"};
+  std::string verdict;
+  rig_.failover().Switch(rig_.settings, [&](const Status& status) { verdict = status.ToString(); });
+  rig_.Run(1s);
+  EXPECT_EQ(verdict, "OK");
+  EXPECT_THAT(server_.lines, SizeIs(4));
+}
+
+// eth-proxy.
+
+TEST_F(Scripted, ProxyLoginHasTheRigsNameApart) {
+  SpeakProxy();
+  const std::vector<std::array<Json, 3>> cases = {{"0xab", "0xab", nullptr},
+                                                  {"0xab.rig", "0xab", "rig"},
+                                                  {"0xab.rig/me@a.example", "0xab/me@a.example", "rig"},
+                                                  {"0xab/rig/me@a.example", "0xab/rig/me@a.example", nullptr},
+                                                  {"me@a.example", "me@a.example", nullptr}};
+  for (const auto& [user, login, worker] : cases) {
+    Start("etchash", "pool:1", user);
+    EXPECT_EQ(LastParams("eth_submitLogin")[0], login);
+    EXPECT_EQ(Field(server_.heard.back(), "worker"), worker);
+  }
+}
+
+TEST_F(Scripted, ProxyJobMayComeUnderAnyIdEvenThatOfAShare) {
+  SpeakProxy();
+  script_["eth_submitWork"] = {Result(Work('b')), Result(true)};
+  Start("etchash", "pool:1");
+  rig_.Submit(NextShare());
+  Push({{"result", Work('c')}});
+  Push({{"id", 0}, {"result", Work('d')}});
+  Push({{"id", 6}, {"result", Work('d')}});  // nothing new
+  EXPECT_THAT(rig_.jobs, SizeIs(4));
+  EXPECT_EQ(rig_.outcomes[kAccepted], 1);
+  EXPECT_EQ(rig_.job().target, Uint256(0xffff));
+}
+
+TEST_F(Scripted, ProxyIsAskedAgainWhileItHasNoWork) {
+  SpeakProxy();
+  script_["eth_getWork"] = {Error(0, "Work not ready")};
+  Start("etchash", "pool:1", "farm", 5s);
+  SpeakProxy();
+  rig_.Run(1s);
+  EXPECT_TRUE(rig_.has_job());
+  EXPECT_THAT(server_.lines, SizeIs(1));
+}
+
+TEST_F(Scripted, ProxysBareFalseIsStaleOnlyForAnEarlierJob) {
+  SpeakProxy();
+  script_["eth_submitWork"] = {Result(false)};
+  Start("etchash", "pool:1");
+  const Share late = NextShare();
+  Push({{"result", Work('b')}});
+  EXPECT_FALSE(rig_.job().voids_earlier);
+  rig_.Submit(late);
+  EXPECT_EQ(rig_.outcomes[kStale], 1);
+  rig_.Submit(NextShare());
+  EXPECT_EQ(rig_.outcomes[kRejected], 1);
+}
+
+TEST_F(Scripted, ProxyConnectionsStartAtRandomNoncesAndNeverGoBack) {
+  SpeakProxy();
+  Start("etchash", "pool:1");
+  std::set<Position> starts;
+  Position leased_to = 0;
+  for (int connection = 0; connection < 5; ++connection) {
+    starts.insert(rig_.job().positions().start);
+    const PositionRange lease = rig_.Lease(Position(1) << 58);
+    EXPECT_GE(lease.start, std::exchange(leased_to, lease.end));
+    server_.lines.back().HangUp();
+    rig_.Run(40s);
+  }
+  EXPECT_THAT(starts, SizeIs(5));
+}
+
+TEST_F(Scripted, QuietProxyIsKeptAndADeadOneIsNot) {
+  SpeakProxy();
+  Start("etchash", "pool:1", "farm", 1h);
+  EXPECT_THAT(server_.lines, SizeIs(1));
+  EXPECT_THAT(rig_.jobs, SizeIs(1));
+  server_.frozen = true;
+  rig_.Run(2min);
+  EXPECT_FALSE(rig_.has_job());
+}
+
+TEST_F(Scripted, RateIsReportedOnlyWhenAskedFor) {
+  SpeakProxy();
+  rig_.hash_rate = 500'000;
+  Start("etchash", "pool:1", "farm", 1min);
+  EXPECT_THAT(server_.Heard("eth_submitHashrate"), IsEmpty());
+  rig_.settings.report_rate = true;
+  Start("etchash", "pool:1", "farm", 50s);
+  EXPECT_THAT(server_.Heard("eth_submitHashrate"), SizeIs(2));
+  EXPECT_EQ(LastParams("eth_submitHashrate")[0], "0x7a120");
+  EXPECT_THAT(TextOf(LastParams("eth_submitHashrate")[1]), SizeIs(66));
+}
+
+// The two Stratums.
+
+TEST_F(Scripted, PrefixOfAnyLengthLeadsTheNonceAndOnlyKawpowSendsIt) {
+  for (const std::string prefix : {"", "A", "0a1", "00ab", "0a1b2c", "0a1b2c3d"}) {
+    SpeakEthereumStratum(prefix.c_str());
+    Start("etchash", "stratum2+tcp://pool:1");
+    const PositionRange all = rig_.job().positions();
+    const Position size = Position(1) << (64 - 4 * prefix.size());
+    EXPECT_EQ(all.end, (std::stoull("0" + prefix, nullptr, 16) + 1) * size);
+    EXPECT_GE(all.size(), prefix.size() > 4 ? size : size / 2);
+    EXPECT_LE(all.size(), size);
+    rig_.Submit(rig_.ShareAt(all.end - size + 1));
+    EXPECT_EQ(LastParams("mining.submit")[2], std::string(15 - prefix.size(), '0') + "1");
+  }
+  SpeakKawpow(KawpowJob("1", 'a'), "0A1");
+  Start("kawpow", "pool:1");
+  rig_.Submit(rig_.ShareAt(rig_.job().positions().end - 1));
+  EXPECT_EQ(LastParams("mining.submit")[2], "0x0a1fffffffffffff");
+}
+
+TEST_F(Scripted, DifficultyAndPrefixHoldFromTheNextJob) {
+  SpeakEthereumStratum();
+  Start("etchash", "stratum2+tcp://pool:1");
+  EXPECT_THAT(server_.Heard("mining.extranonce.subscribe"), SizeIs(1));
+  Push(Pushed("mining.set_difficulty", {2}));
+  Push(Pushed("mining.set_extranonce", {"123456"}));
+  ASSERT_THAT(rig_.jobs, SizeIs(1));
+  EXPECT_EQ(rig_.job().target, Uint256(0xffff) << 208);
+  Push(Pushed("mining.notify", {"2", HashOf('0'), HashOf('a'), false}));
+  EXPECT_EQ(rig_.job().target, Uint256(0xffff) << 207);
+  EXPECT_EQ(rig_.Lease(1).start, Position(0x123456) << 40);
+  EXPECT_TRUE(rig_.job().voids_earlier);
+}
+
+TEST_F(Scripted, HeaderThatComesBackUnderAnotherIdGoesOnWhereItWasLeft) {
+  SpeakKawpow();
+  Start("kawpow", "pool:1");
+  const PositionRange first = rig_.Lease(1000);
+  Push(Pushed("mining.set_target", {HashOf('1')}));
+  Push(Pushed("mining.notify", KawpowJob("2", 'b', false)));
+  EXPECT_FALSE(rig_.job().voids_earlier);
+  EXPECT_EQ(rig_.job().target, Uint256::Max() >> 8);
+  Push(Pushed("mining.notify", KawpowJob("2", 'c', false)));
+  EXPECT_TRUE(rig_.job().voids_earlier);  // its id means something else now
+  Push(Pushed("mining.notify", KawpowJob("3", 'a')));
+  const Share share = NextShare();
+  EXPECT_EQ(share.position, first.end);
+  rig_.Submit(share);
+  EXPECT_EQ(LastParams("mining.submit")[1], "3");
+}
+
+TEST_F(Scripted, KawpowKeepsItsOwnJobsUnderNiceHashsGreeting) {
+  SpeakKawpow();
+  Start("kawpow", "stratum2+tcp://pool:1");
+  EXPECT_EQ(server_.heard.front()["params"][1], kVersion1);
+  EXPECT_EQ(HeightOf(rig_.job()), 5);
+}
+
+TEST_F(Scripted, KawpowJobThatCannotBeMinedIsRefusedWithTheReason) {
+  const std::vector<std::pair<Json, const char*>> cases = {
+      {KawpowJob("1", 'a', true, 7500), "its seed is of epoch 0, but its height 7500 of epoch 1: is kawpow the"},
+      {KawpowJob("1", 'a', true, 7499, SeedAt("kawpow", 7500)), "its seed is of epoch 1, but its height 7499"},
+      {KawpowJob("1", 'a', true, 4'000'000'000), "height 4000000000 is past"},
+      {KawpowJob("1", 'a', true, (std::uint64_t{1} << 32) + 5), "height 4294967301 is past"},
+      {KawpowJob("1", 'a', true, "1e30"), "is past"},
+      {KawpowJob("1", 'a', true, nullptr), "it names no height"},
+      {KawpowJob("1", 'a', true, 5, HashOf('5')), "the seed is of no epoch"},
+      {KawpowJob("1", 'x'), "as its header hash"},
+      {{"1", HashOf('a'), HashOf('0'), "00", true, 5}, "'00' as its target"}};
+  for (const auto& [job, reason] : cases) {
+    SpeakKawpow(job);
+    Start("kawpow", "pool:1", "farm", 100ms);
+    EXPECT_THAT(rig_.StateOf(0), HasSubstr(reason));
+    EXPECT_THAT(rig_.jobs, IsEmpty());
+  }
+}
+
+TEST_F(Scripted, EtchashSeedGivesTheEpochAndAHeightMustFitIt) {
+  const auto work_at = [](dataset::Height seed_height, const char* height) {
+    Json work = Work('a', SeedAt("ethash", seed_height));
+    if (height != nullptr) work.push_back(height);
+    return work;
+  };
+  SpeakProxy(work_at(11'760'000, nullptr));
+  Start("etchash", "pool:1");
+  EXPECT_EQ(Shrunken("etchash").chain->EpochAt(HeightOf(rig_.job())).number, 196);
+  Push({{"result", work_at(11'820'000, "11819999")}});  // the parent's
+  EXPECT_EQ(HeightOf(rig_.job()), 11'820'000);
+  Push({{"result", work_at(11'820'000, "0x10")}});
+  EXPECT_THAT(rig_.StateOf(0), HasSubstr("its seed is of epoch 197, but its height 16 of epoch 0"));
+
+  SpeakProxy(work_at(11'730'000, nullptr));
+  Start("etchash", "pool:1", "farm", 100ms);
+  EXPECT_THAT(rig_.StateOf(0), AllOf(HasSubstr("cannot be mined"), HasSubstr("only plain Ethash")));
+}
+
+// eth_getWork.
+
+class Node : public Scripted {
+ protected:
+  Node() {
+    server_.on_post = [this](const Json& request) -> std::optional<HttpReply> {
+      if (request["method"] == "eth_getWork") return HttpReply{200, WriteJson(work_)};
+      if (std::exchange(loses_a_reply_, false)) return std::nullopt;
+      return adit::Result(request, takes_blocks_);
+    };
+  }
+
+  Json work_ = Result(Work('a'));
+  bool takes_blocks_ = true;
+  bool loses_a_reply_ = false;
+};
+
+TEST_F(Node, NewWorkIsSeenSoonAndABlockIsJournalledBeforeItIsSent) {
+  Start("etchash", "solo+http://node:1");
+  work_ = Result(Work('b'));
+  rig_.Run(110ms);
+  ASSERT_THAT(rig_.jobs, SizeIs(2));
+  EXPECT_EQ(rig_.job().block_target, rig_.job().target);
+  rig_.disk_time = 500ms;
+  const Share block = NextShare();
+  rig_.Submit(block);
+  EXPECT_THAT(server_.Heard("eth_submitWork"), IsEmpty());
+  rig_.Run(1s);
+  EXPECT_EQ(LastParams("eth_submitWork")[2], "0x" + ToHex(block.mix));
+  EXPECT_EQ(rig_.outcomes[kAccepted], 1);
+
+  Share recalled{.receipt = rig_.journal.at(0).receipt, .solution = rig_.journal.at(0).solution};
+  Start("etchash", "solo+http://node:1");
+  rig_.failover().Resubmit({recalled}, rig_.settings);
+  rig_.Run(1s);
+  ASSERT_THAT(server_.Heard("eth_submitWork"), SizeIs(2));
+  EXPECT_EQ(server_.Heard("eth_submitWork").front(), server_.Heard("eth_submitWork").back());
+}
+
+TEST_F(Node, RefusalIsToldApartByWhatWentBefore) {
+  Start("etchash", "solo+http://node:1");
+  takes_blocks_ = false;
+  rig_.Submit(NextShare());
+  EXPECT_EQ(rig_.outcomes[kRejected], 1);
+  loses_a_reply_ = true;
+  rig_.Submit(NextShare(), 12s);
+  EXPECT_EQ(rig_.outcomes[kUnknown], 1);
+  EXPECT_THAT(server_.Heard("eth_submitWork"), SizeIs(3));
+  const Share late = NextShare();
+  work_ = Result(Work('b'));
+  rig_.Run(1s);
+  rig_.Submit(late);
+  EXPECT_EQ(rig_.outcomes[kStale], 1);
+}
+
+TEST_F(Node, ShareOfAPoolOverHttpIsSentOnce) {
+  Start("etchash", "http://pool:1/0xab/rig");
+  loses_a_reply_ = true;
+  rig_.Submit(NextShare(), 1min);
+  EXPECT_THAT(server_.Heard("eth_submitWork"), SizeIs(1));
+  EXPECT_EQ(rig_.outcomes[kUnknown], 1);
+  EXPECT_THAT(rig_.journal, IsEmpty());
+}
+
+TEST_F(Node, OneThatDoesNotMineSaysSo) {
+  work_ = Error(-32000, "no mining work available yet");
+  Start("etchash", "solo+http://node:1");
+  EXPECT_THAT(rig_.StateOf(0), HasSubstr("(no mining work available yet): a node must be in sync, and told to mine"));
+}
+
+}  // namespace
+}  // namespace adit
