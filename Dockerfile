@@ -31,7 +31,7 @@ FROM ${BASE_IMAGE} AS main
 LABEL org.opencontainers.image.title="Adit" \
       org.opencontainers.image.description="Makes a farm of GPUs mine as one machine"
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl tzdata \
-    && rm -rf /var/lib/apt/lists/* \
+    && rm -rf /var/cache/apt/* /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/cache/adit adit \
     && install -d -o adit -g adit /etc/adit /var/cache/adit /var/lib/adit
 COPY --from=build /opt/adit /usr/local
@@ -48,8 +48,8 @@ CMD ["--help"]
 
 FROM main AS amd
 USER root
-RUN apt-get update && apt-get install -y --no-install-recommends mesa-opencl-icd && rm -rf /var/lib/apt/lists/* \
-    && rm -f /etc/OpenCL/vendors/mesa.icd
+RUN apt-get update && apt-get install -y --no-install-recommends mesa-opencl-icd \
+    && rm -rf /var/cache/apt/* /var/lib/apt/lists/* /etc/OpenCL/vendors/mesa.icd
 # Of Mesa's two drivers that leaves Rusticl, which serves only the cards that it is told to.
 ENV RUSTICL_ENABLE=radeonsi
 USER 10001:10001

@@ -41,7 +41,8 @@ coordinator:
   podAnnotations: {}
   podLabels: {}
 
-# Groups of workers, by name. Each takes from workerDefaults what it leaves out.
+# Groups of workers, by name. Each takes from workerDefaults what it leaves out. This one stays beside your own,
+# until you give it enabled: false.
 workers:
   nvidia:
     enabled: true
