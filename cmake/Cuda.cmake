@@ -39,6 +39,7 @@ enable_language(CUDA)
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20) # CMake before 3.25.2 does not know that nvcc has it
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24) # or Debian 12's CMake fails for want of nvToolsExt, which CUDA 12.9 dropped
 find_package(CUDAToolkit REQUIRED)
 # Relaxed constexpr lets kernels use std::array.
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets;-Xfatbin=-compress-all>")
