@@ -22,7 +22,8 @@ std::size_t PrintableLength(std::string_view text) {
   }
   constexpr std::array<char32_t, 3> kLowest = {0xa0, 0x800, 0x10000};  // U+0080 to U+009F are controls too
   const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code >= kLowest[length - 2] && code <= 0x10ffff && !surrogate ? length : 0;
+  const bool breaks_or_turns_the_line = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return code >= kLowest[length - 2] && code <= 0x10ffff && !surrogate && !breaks_or_turns_the_line ? length : 0;
 }
 
 }  // namespace

@@ -36,13 +36,14 @@ class Supervisor final : HostEffects {
   static StatusOr<std::unique_ptr<Supervisor>> Start(EventLoop& loop, const WorkerSettings& settings);
   Supervisor(EventLoop& loop, const WorkerSettings& settings);
 
+  void Adopt(const HeatLimits& heat);
+  void Announce(const v1::Event& event) override;
   Drain Draining();  // stops the devices, and hands in the last shares
 
  private:
   void StartProcess(std::uint32_t device) override { processes_[device].Start(); }
   void EndProcess(std::uint32_t device) override { processes_[device].End(); }
   void Tell(std::uint32_t device, const v1::CoordinatorMessage& message) override { processes_[device].Send(message); }
-  void Announce(const v1::Event& event) override;
 
   void Tick();
   void FollowUp();

@@ -41,22 +41,27 @@ void Climate::Add(const Readings& readings, Instant now) {
   Judge(readings, now);
 }
 
+std::pair<double, double> Climate::StopAndStart(Quantity part) const {
+  if (part == Quantity::kCelsius) return {limits_.stop, limits_.start.value_or(limits_.stop - HeatLimits::kCooling)};
+  return {limits_.memory_stop, limits_.memory_stop - HeatLimits::kCooling};
+}
+
 void Climate::Judge(const Readings& readings, Instant now) {
   if (const std::optional<double> celsius = readings[hot_part_]) {
     felt_at_ = now;
-    if (*celsius <= cool_at_) overheating_.clear();
+    if (const auto [stop, start] = StopAndStart(hot_part_); stop == 0 || *celsius <= start) overheating_.clear();
   }
   if (now - felt_at_ > kBlindPause) overheating_.clear();
 
-  const auto watch = [&](Quantity part, const char* name, double stop, double start) {
+  const auto watch = [&](Quantity part, const char* name) {
+    const auto [stop, start] = StopAndStart(part);
     if (!overheating_.empty() || stop == 0 || readings[part].value_or(0) < stop) return;
     overheating_ = fmt::format("its {} reached {:.0f} C, and must cool to {:.0f} C", name, *readings[part], start);
     hot_part_ = part;
-    cool_at_ = start;
     felt_at_ = now;
   };
-  watch(Quantity::kCelsius, "core", limits_.stop, limits_.start.value_or(limits_.stop - HeatLimits::kCooling));
-  watch(Quantity::kMemoryCelsius, "memory", limits_.memory_stop, limits_.memory_stop - HeatLimits::kCooling);
+  watch(Quantity::kCelsius, "core");
+  watch(Quantity::kMemoryCelsius, "memory");
 }
 
 }  // namespace adit

@@ -25,11 +25,13 @@ class Climate {
   explicit Climate(const HeatLimits& limits) : limits_(limits) {}
 
   void Add(const Readings& readings, Instant now);
+  void Adopt(const HeatLimits& limits) { limits_ = limits; }
 
   const v1::Sensors& sensors() const { return sensors_; }
   const std::string& overheating() const { return overheating_; }  // for the operator; empty while it may mine
 
  private:
+  std::pair<double, double> StopAndStart(Quantity part) const;
   void Judge(const Readings& readings, Instant now);
 
   HeatLimits limits_;
@@ -37,7 +39,6 @@ class Climate {
   v1::Sensors sensors_;
   std::string overheating_;
   Quantity hot_part_ = Quantity::kCelsius;
-  double cool_at_ = 0;
   Instant felt_at_;
 };
 

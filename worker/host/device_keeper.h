@@ -42,6 +42,7 @@ class DeviceKeeper {
   void OnProcessMessage(v1::WorkerMessage message, Instant now);
   void OnProcessEnd(const std::string& fault, Instant now);
   void OnReadings(const Readings& readings, Instant now) { climate_.Add(readings, now); }
+  void Adopt(const HeatLimits& limits) { climate_.Adopt(limits); }
   void Tick(Seconds listened, Instant now);
   void Publish();
   void Retire(Instant now);
