@@ -1,8 +1,8 @@
 # The pure parts, which tests drive with a fake clock and network.
 add_library(adit_farm STATIC
   farm/allocator.cpp farm/cards.cpp farm/dispatcher.cpp farm/farm.cpp farm/judge.cpp farm/lease_book.cpp farm/meters.cpp
-  farm/roster.cpp farm/shares.cpp farm/snapshot.cpp farm/steering.cpp)
-target_link_libraries(adit_farm PUBLIC adit_algorithms adit_messages PRIVATE spdlog::spdlog)
+  farm/power.cpp farm/power_cap.cpp farm/roster.cpp farm/shares.cpp farm/snapshot.cpp farm/steering.cpp farm/week.cpp)
+target_link_libraries(adit_farm PUBLIC adit_algorithms adit_messages absl::time PRIVATE spdlog::spdlog)
 
 # Each folder of upstream/ that has a definition.cpp is a protocol.
 file(GLOB_RECURSE upstream_sources CONFIGURE_DEPENDS upstream/*.cpp)
@@ -17,8 +17,21 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/coordinator/upstream/regis
      CONTENT "#pragma once\n#define ADIT_FOR_EACH_PROTOCOL(X)${protocols}\n")
 
 add_library(adit_journal STATIC
-  journal/database.cpp journal/journal.cpp journal/records.cpp journal/schema.cpp journal/share_query.cpp)
+  journal/database.cpp journal/hour_query.cpp journal/journal.cpp journal/records.cpp journal/schema.cpp journal/share_query.cpp)
 target_link_libraries(adit_journal PUBLIC adit_algorithms adit_messages PRIVATE SQLite::SQLite3 Threads::Threads)
 
-add_library(adit_coordinator STATIC coordinator.cpp metrics.cpp pool_choice.cpp rpc/server.cpp)
-target_link_libraries(adit_coordinator PUBLIC adit_farm adit_journal adit_upstream adit_rpc PRIVATE spdlog::spdlog)
+# The status page's files are built in, as a list of {name, text}.
+file(GLOB page_files CONFIGURE_DEPENDS web/*.html web/*.css web/*.js web/*.svg)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(page "")
+foreach(file IN LISTS page_files)
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} text)
+  string(APPEND page "{\"/${name}\", R\"page(${text})page\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/coordinator/web/files.inc CONTENT "@page@" @ONLY)
+
+add_library(adit_coordinator STATIC
+  coordinator.cpp metrics.cpp pool_choice.cpp rpc/server.cpp web/history.cpp web/status_page.cpp)
+target_link_libraries(adit_coordinator
+  PUBLIC adit_farm adit_journal adit_upstream adit_rpc PRIVATE gRPC::grpc++_reflection spdlog::spdlog)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/version.h"
+#include "coordinator/journal/hour_query.h"
 #include "coordinator/journal/share_query.h"
 #include "coordinator/metrics.h"
 #include "coordinator/pool_choice.h"
@@ -40,7 +41,8 @@ Status Coordinator::Resume(records::Past past) {
   ADIT_ASSIGN(failover_, Failover::Create(std::move(upstream), RealNetwork(loop_), SystemRandom, listener));
   failover_->Resubmit(std::move(past.solutions), settings_.upstream);
   farm_.Recall(past.memory, past.shares, past.accepted_hashes, Now());
-  if (farm_.Overview().paused()) spdlog::warn("the farm is still paused: `adit resume` starts it");
+  recalled_ = farm_.Overview();
+  if (farm_.IsPaused()) spdlog::warn("the farm is still paused: `adit resume` starts it");
   Remember();
   return OkStatus();
 }
@@ -52,14 +54,37 @@ Status Coordinator::Serve() {
       .on_close = [this](StreamId stream) { farm_.OnClose(stream, Now()); },
       .time_with_work = [this] { return farm_.has_job() ? Now() - *with_work_since_ : Seconds(); }};
   const Probes probes = {.not_ready = [this] { return farm_.has_job() ? "" : "no pool gives a job"; },
-                         .metrics = [this] { return Metrics(); }};
+                         .metrics = [this] { return Metrics(); },
+                         .others = std::bind_front(&StatusPage::Answer, &page_)};
   ADIT_ASSIGN(rpc_, RpcServer::Start(loop_, settings_.listen, settings_.credentials, handlers, *this));
   ADIT_ASSIGN(http_, HttpServer::Start(settings_.http, "--http", ProbeRoutes(loop_, probes)));
-  spdlog::info("coordinator on {}, with metrics at http://{}/metrics", rpc_->address().ToString(),
+  spdlog::info("coordinator on {}, with its status page and metrics at http://{}/", rpc_->address().ToString(),
                http_->address().ToString());
   ticks_ = loop_.Every(100ms, [this] { Tick(); });
+  samples_ = loop_.Every(History::kPeriod, [this] { page_.Record(Overview(), UnixTime()); });
   failover_->Tick();
   return OkStatus();
+}
+
+void Coordinator::Reload(const FarmSettings& farm, const std::optional<UpstreamSettings>& upstream,
+                         const std::function<void(const Status&)>& done) {
+  if (!upstream) {
+    farm_.Adopt(farm, Now());
+    return done(OkStatus());
+  }
+  // As at a start, the last switch-pool holds unless the settings name other pools than they did then.
+  const bool choice_holds = choice_ && SummaryOfPools(*upstream) == SummaryOfPools(settings_.upstream);
+  const StatusOr<UpstreamSettings> chosen = WithChoice(*upstream, choice_holds ? *choice_ : v1::PoolChoice());
+  if (!chosen.ok()) return done(chosen.status());
+  failover_->Switch(*chosen, [this, farm, own = *upstream, choice_holds, done](const Status& status) {
+    if (status.ok()) {
+      settings_.upstream = own;
+      if (!choice_holds) choice_.reset();
+      farm_.Adopt(farm, Now());
+      Remember();
+    }
+    done(status);
+  });
 }
 
 void Coordinator::Tick() {
@@ -175,43 +200,57 @@ v1::FarmStatus Coordinator::FetchStatus() {
 }
 
 std::string Coordinator::Metrics() {
-  if (settings_.device_metrics) return RenderMetrics(FetchStatus());
   v1::FarmStatus status;
-  loop_.Ask([&] { status = Overview(); });
-  return RenderMetrics(status);
+  if (settings_.device_metrics) {
+    status = FetchStatus();
+  } else {
+    loop_.Ask([&] { farm_.DescribeTrouble(status = Overview(), Now()); });
+  }
+  // A crash sets the journal's totals back a little, which Prometheus would take for all of them coming anew.
+  return RenderMetrics(SinceTheStart(std::move(status)), settings_.device_metrics);
+}
+
+v1::FarmStatus Coordinator::SinceTheStart(v1::FarmStatus status) const {
+  for (auto& [result, count] : *status.mutable_shares()) count -= recalled_.shares().at(result);
+  status.set_accepted_hashes(status.accepted_hashes() - recalled_.accepted_hashes());
+  return status;
 }
 
 StatusOr<v1::SteerReply> Coordinator::Steer(const v1::SteerRequest& request, bool paused) {
   StatusOr<std::uint32_t> devices = Failure("the coordinator is stopping");
+  v1::SteerReply reply;
   loop_.Ask([&] {
     devices = farm_.Steer(request, paused, Now());
+    reply.set_off_schedule(farm_.is_off_schedule());
     Remember();
   });
   ADIT_TRY(devices.status());
   spdlog::info("the operator has {} {} device(s)", paused ? "paused" : "resumed", *devices);
   journal_->Flush(1s);
-  v1::SteerReply reply;
   reply.set_devices(*devices);
   return reply;
 }
 
 StatusOr<v1::SwitchPoolReply> Coordinator::SwitchPool(const v1::PoolChoice& choice) {
-  const auto verdict = std::make_shared<std::optional<Status>>();
-  bool running = loop_.Ask([&] {
+  Status verdict = Failure("the coordinator is stopping");
+  loop_.Await([&](const Task& done) {
     v1::PoolChoice whole = choice;
-    if (whole.algorithm().empty()) whole.set_algorithm(Overview().algorithm());
+    if (whole.algorithm().empty()) {
+      whole.set_algorithm(choice_ ? choice_->algorithm() : std::string(settings_.upstream.algorithm->name));
+    }
+    const auto settle = [this, whole, done, &verdict](const Status& status) {
+      if (status.ok()) {
+        choice_ = whole.pools().empty() ? std::nullopt : std::optional(whole);
+        Remember();
+      }
+      verdict = status;
+      done();
+    };
     const StatusOr<UpstreamSettings> upstream = WithChoice(settings_.upstream, whole);
-    if (!upstream.ok()) return void(*verdict = upstream.status());
-    failover_->Switch(*upstream, [this, whole, verdict](const Status& status) {
-      *verdict = status;
-      if (!status.ok()) return;
-      choice_ = whole.pools().empty() ? std::nullopt : std::optional(whole);
-      Remember();
-    });
+    if (!upstream.ok()) return settle(upstream.status());
+    failover_->Switch(*upstream, settle);
   });
-  std::optional<Status> seen;
-  for (; running && !seen; std::this_thread::sleep_for(10ms)) running = loop_.Ask([&] { seen = *verdict; });
-  ADIT_TRY(seen.value_or(Failure("the coordinator is stopping")));
+  ADIT_TRY(verdict);
   journal_->Flush(1s);
   return v1::SwitchPoolReply();
 }
@@ -219,6 +258,18 @@ StatusOr<v1::SwitchPoolReply> Coordinator::SwitchPool(const v1::PoolChoice& choi
 StatusOr<v1::SharesReply> Coordinator::ListShares(const v1::SharesRequest& request) {
   journal_->Flush(1s);
   return QueryShares(journal_->folder(), request);
+}
+
+StatusOr<v1::HoursReply> Coordinator::ListHours(const v1::HoursRequest& request) {
+  if (request.until() > UnixTime() - 3600) loop_.Ask([this] { farm_.CloseAccounts(Now()); });
+  journal_->Flush(1s);
+  return QueryHours(journal_->folder(), request);
+}
+
+bool Coordinator::HasWork() {
+  bool has_job = false;
+  loop_.Ask([&] { has_job = farm_.has_job(); });
+  return has_job;
 }
 
 }  // namespace adit

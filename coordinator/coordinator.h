@@ -9,6 +9,7 @@
 #include "coordinator/journal/journal.h"
 #include "coordinator/rpc/server.h"
 #include "coordinator/upstream/failover.h"
+#include "coordinator/web/status_page.h"
 #include "io/event_loop.h"
 #include "io/http_server.h"
 
@@ -33,13 +34,21 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   static StatusOr<std::unique_ptr<Coordinator>> Start(EventLoop& loop, const CoordinatorSettings& settings);
   Coordinator(EventLoop& loop, const CoordinatorSettings& settings);
 
-  Address local_address() const;    // at which this host reaches it
+  Address local_address() const;  // at which this host reaches it
+  const Address& http_address() const { return http_->address(); }
   v1::FarmStatus Overview() const;  // without the workers
   v1::FarmStatus Snapshot() const;
+
+  // Changes to these farm settings, and to the pools if any are given, once the first of them has given a job. If that
+  // fails, nothing changes.
+  void Reload(const FarmSettings& farm, const std::optional<UpstreamSettings>& upstream,
+              const std::function<void(const Status&)>& done);
+  void OnEvent(const v1::Event& event) override;
 
   // From another thread.
   v1::FarmStatus FetchStatus() override;
   std::string Metrics();
+  v1::FarmStatus SinceTheStart(v1::FarmStatus status) const;  // without the shares of earlier runs
 
   Drain Draining();  // stops the farm, and waits for the answers to its last shares
   // Once the loop has ended: the shares that are still unanswered count as unknown.
@@ -52,7 +61,6 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   void Check(Share share) override;
   void Submit(const Share& share) override;
   double UnixTime() const override { return adit::UnixTime(); }
-  void OnEvent(const v1::Event& event) override;
   void Record(const Receipt& receipt, Outcome outcome, std::string_view reason) override;
   void Account(const Usage& usage) override { journal_->Used(usage); }
   void OnMemoryChanged() override { memory_changed_ = true; }
@@ -68,6 +76,8 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   StatusOr<v1::SteerReply> Steer(const v1::SteerRequest& request, bool paused) override;
   StatusOr<v1::SwitchPoolReply> SwitchPool(const v1::PoolChoice& choice) override;
   StatusOr<v1::SharesReply> ListShares(const v1::SharesRequest& request) override;
+  StatusOr<v1::HoursReply> ListHours(const v1::HoursRequest& request) override;
+  bool HasWork() override;
 
   Status Serve();
   Status Resume(records::Past past);
@@ -76,8 +86,9 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   void Remember();
 
   EventLoop& loop_;
-  const CoordinatorSettings settings_;
+  CoordinatorSettings settings_;
   const Instant started_at_ = adit::Now();
+  v1::FarmStatus recalled_;  // as the journal gave it at the start
   std::optional<Instant> with_work_since_;
   std::optional<v1::PoolChoice> choice_;
   bool memory_changed_ = false;
@@ -89,8 +100,10 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   Farm farm_;
   std::unique_ptr<Failover> failover_;
   std::unique_ptr<RpcServer> rpc_;
+  StatusPage page_{[this] { return FetchStatus(); }};
   std::unique_ptr<HttpServer> http_;
   Subscription ticks_;
+  Subscription samples_;
 };
 
 }  // namespace adit

@@ -13,12 +13,20 @@ using enum prometheus::MetricType;
 constexpr Metric kFarmRate{Gauge, "adit_farm_hashes_per_second", "The whole farm's rate, as claimed and as proven."};
 constexpr Metric kFarmAccepted{Counter, "adit_farm_accepted_hashes_total", "Hashes that accepted shares stand for."};
 constexpr Metric kPaused{Gauge, "adit_farm_paused", "1 while the operator has paused the whole farm."};
+constexpr Metric kFarmInfo{Gauge, "adit_farm_info", "Always 1; the label gives the algorithm."};
+constexpr Metric kOffSchedule{Gauge, "adit_farm_off_schedule", "1 while the schedule keeps the farm idle."};
+constexpr Metric kFarmPower{Gauge, "adit_farm_power_watts", "What the cards with a sensor draw."};
+constexpr Metric kPowerCap{Gauge, "adit_farm_power_cap_watts", "The most that they may draw."};
+constexpr Metric kFarmDevices{Gauge, "adit_farm_devices", "Devices in each state."};
+constexpr Metric kWorkerShares{Counter, "adit_worker_shares_total", "A worker's shares, by their one result."};
+constexpr Metric kRank{Gauge, "adit_upstream_rank", "A pool's place in the list, from 1."};
+constexpr Metric kLatency{Gauge, "adit_upstream_latency_seconds", "Of the pool's answers to shares, lately."};
 constexpr Metric kJournalUp{Gauge, "adit_journal_up", "0 while the journal cannot be written, or was lately damaged."};
 constexpr Metric kWorkerLost{Gauge, "adit_worker_lost", "1 for a worker that went without a word, for 15 minutes."};
 constexpr Metric kAccepted{Counter, "adit_accepted_hashes_total", "Hashes that a device's accepted shares stand for."};
 constexpr Metric kProvenRate{Gauge, "adit_proven_hashes_per_second", "The ends of a 99% interval, over 10 minutes."};
 constexpr Metric kDeviceState{Gauge, "adit_device_state", "Always 1; the labels give a device's state and standing."};
-constexpr Metric kShares{Counter, "adit_shares_total", "Shares, by their one result."};
+constexpr Metric kShares{Counter, "adit_shares_total", "Shares since the start, by their one result."};
 constexpr Metric kDeviceSeconds{Counter, "adit_device_seconds_total", "A device's time, by the state it was in."};
 constexpr Metric kWorkers{Gauge, "adit_workers", "Workers that are connected."};
 constexpr Metric kUpstreamUp{Gauge, "adit_upstream_up", "1 for the pool or node that the farm mines on, else 0."};
@@ -48,19 +56,44 @@ void AddDevice(const v1::WorkerStatus& worker, const v1::DeviceStatus& device, E
   metrics.Add(kAccepted, labels({}), device.accepted_hashes());
   metrics.Add(kProvenRate, labels({{"bound", "low"}}), device.proven_low());
   metrics.Add(kProvenRate, labels({{"bound", "high"}}), device.proven_high());
-  metrics.Add(kDeviceState, labels({{"state", device.state()}, {"standing", device.standing()}}), 1);
   for (const auto& [state, seconds] : Sorted(device.seconds())) {
     metrics.Add(kDeviceSeconds, labels({{"state", state}}), seconds);
   }
 }
 
+void AddStates(const v1::WorkerStatus& worker, Exposition& metrics) {
+  if (worker.lost()) metrics.Add(kWorkerLost, {{"worker", worker.name()}}, 1);
+  for (const v1::DeviceStatus& device : worker.devices()) {
+    metrics.Add(kDeviceState,
+                {{"worker", worker.name()},
+                 {"device", device.id()},
+                 {"state", device.state()},
+                 {"standing", device.standing()}},
+                1);
+  }
+}
+
+void AddWorker(const v1::WorkerStatus& worker, Exposition& metrics) {
+  std::map<std::string, double> shares;
+  for (const v1::DeviceStatus& device : worker.devices()) {
+    AddDevice(worker, device, metrics);
+    for (const auto& [result, count] : device.shares()) shares[result] += count;
+  }
+  for (const auto& [result, count] : shares) {
+    metrics.Add(kWorkerShares, {{"worker", worker.name()}, {"result", result}}, count);
+  }
+}
+
 }  // namespace
 
-std::string RenderMetrics(const v1::FarmStatus& farm) {
+std::string RenderMetrics(const v1::FarmStatus& farm, bool device_metrics) {
   Exposition metrics;
   for (const auto& [result, count] : Sorted(farm.shares())) metrics.Add(kShares, {{"result", result}}, count);
-  for (const v1::UpstreamStatus& upstream : farm.upstreams()) {
+  for (double rank = 1; const v1::UpstreamStatus& upstream : farm.upstreams()) {
+    metrics.Add(kRank, {{"upstream", upstream.url()}}, rank++);
     metrics.Add(kUpstreamUp, {{"upstream", upstream.url()}}, upstream.state() == "mining" ? 1 : 0);
+    if (upstream.latency_seconds() > 0)
+      metrics.Add(kLatency, {{"upstream", upstream.url()}}, upstream.latency_seconds());
   }
   metrics.Add(kJobSwitch, Converted(farm.job_switch_seconds()));
   metrics.Add(kWorkers, {}, farm.connected_workers());
@@ -68,10 +101,15 @@ std::string RenderMetrics(const v1::FarmStatus& farm) {
   metrics.Add(kFarmRate, {{"kind", "proven"}}, farm.proven_hashes_per_second());
   metrics.Add(kFarmAccepted, {}, farm.accepted_hashes());
   metrics.Add(kPaused, {}, farm.paused() ? 1 : 0);
+  metrics.Add(kFarmInfo, {{"algorithm", farm.algorithm()}}, 1);
+  metrics.Add(kOffSchedule, {}, farm.off_schedule() ? 1 : 0);
+  if (farm.power_watts() > 0) metrics.Add(kFarmPower, {}, farm.power_watts());
+  if (farm.power_cap_watts() > 0) metrics.Add(kPowerCap, {}, farm.power_cap_watts());
+  for (const auto& [state, count] : Sorted(farm.devices())) metrics.Add(kFarmDevices, {{"state", state}}, count);
   metrics.Add(kJournalUp, {}, farm.journal_problem().empty() ? 1 : 0);
   for (const v1::WorkerStatus& worker : farm.workers()) {
-    if (worker.lost()) metrics.Add(kWorkerLost, {{"worker", worker.name()}}, 1);
-    for (const v1::DeviceStatus& device : worker.devices()) AddDevice(worker, device, metrics);
+    AddStates(worker, metrics);
+    if (device_metrics) AddWorker(worker, metrics);
   }
   return metrics.Text();
 }

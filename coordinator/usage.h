@@ -10,6 +10,7 @@
 
 namespace adit {
 
+// In the order of the journal's columns, so a new one goes last.
 enum class DeviceState : std::uint8_t {
   kHashing,
   kStale,      // hashing a job that is void
@@ -24,12 +25,20 @@ enum class DeviceState : std::uint8_t {
   kMissing,
   kSilent,  // its worker is connected, but says nothing of it
   kOffline,
+  kOffSchedule,
+  kPowerCap,
 };
-inline constexpr std::array<std::string_view, 13> kDeviceStateNames = {
-    "hashing", "stale",       "preparing", "ramping", "no_job", "no_space", "paused",
-    "too_hot", "quarantined", "faulted",   "missing", "silent", "offline"};
+inline constexpr std::array<std::string_view, 15> kDeviceStateNames = {
+    "hashing",     "stale",   "preparing", "ramping", "no_job",  "no_space",     "paused",   "too_hot",
+    "quarantined", "faulted", "missing",   "silent",  "offline", "off_schedule", "power_cap"};
 
 inline std::string NameOf(DeviceState state) { return std::string(kDeviceStateNames[static_cast<std::size_t>(state)]); }
+
+// What an operator should look into.
+inline bool IsTrouble(DeviceState state) {
+  using enum DeviceState;
+  return state == kTooHot || state == kQuarantined || state == kFaulted || state == kMissing || state == kSilent;
+}
 
 struct Totals {
   double hashes = 0;

@@ -1,6 +1,6 @@
 add_library(adit_io STATIC
   acceptor.cpp certificate_check.cpp child.cpp curl_driver.cpp curl_network.cpp event_loop.cpp exposition.cpp http_server.cpp
-  json.cpp line_server.cpp listen.cpp probes.cpp script.cpp text_file.cpp)
+  json.cpp line_server.cpp listen.cpp probes.cpp question_server.cpp script.cpp text_file.cpp)
 target_include_directories(adit_io SYSTEM PRIVATE ${ASIO_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(adit_io
   PUBLIC adit_common nlohmann_json::nlohmann_json prometheus-cpp::core

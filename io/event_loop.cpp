@@ -1,6 +1,7 @@
 #include "io/event_loop.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <asio/io_context.hpp>
 #include <asio/posix/stream_descriptor.hpp>
@@ -27,6 +28,23 @@ void Arm(const std::shared_ptr<Timer>& timer, Seconds delay) {
     const std::shared_ptr<Timer> alive = weak.lock();
     if (!alive) return;
     if (alive->period) Arm(alive, *alive->period);
+    alive->task();
+  });
+}
+
+struct SignalWatch {
+  SignalWatch(asio::io_context& context, int signal, Task on_signal)
+      : signals(context, signal), task(std::move(on_signal)) {}
+
+  asio::signal_set signals;
+  Task task;
+};
+
+void Arm(const std::shared_ptr<SignalWatch>& watch) {
+  watch->signals.async_wait([weak = std::weak_ptr(watch)](std::error_code /*only when dropped*/, int /*signal*/) {
+    const std::shared_ptr<SignalWatch> alive = weak.lock();
+    if (!alive) return;
+    Arm(alive);
     alive->task();
   });
 }
@@ -99,6 +117,16 @@ Subscription EventLoop::Every(Seconds period, Task task) {
   return timer;
 }
 
+Subscription EventLoop::OnHangUp(Task task) {
+  auto watch = std::make_shared<SignalWatch>(state_->context, SIGHUP,
+                                             [this, task = std::move(task), had_terminal = isatty(STDERR_FILENO) == 1] {
+                                               if (had_terminal && isatty(STDERR_FILENO) == 0) return Stop();
+                                               task();
+                                             });
+  Arm(watch);
+  return watch;
+}
+
 Subscription EventLoop::WhileReadable(int descriptor, Task task) {
   return StartWatch(state_->context, descriptor, asio::posix::descriptor_base::wait_read, std::move(task));
 }
@@ -116,9 +144,16 @@ void EventLoop::InBackground(std::function<Task()> work) {
 void EventLoop::Post(Task task) { asio::post(state_->context, std::move(task)); }
 
 bool EventLoop::Ask(const Task& task) {
-  const auto packaged = std::make_shared<std::packaged_task<void()>>(task);
-  const std::future<void> done = packaged->get_future();
-  Post([packaged] { (*packaged)(); });
+  return Await([task](const Task& done) {
+    task();
+    done();
+  });
+}
+
+bool EventLoop::Await(const std::function<void(Task done)>& begin) {
+  const auto promise = std::make_shared<std::promise<void>>();
+  const std::future<void> done = promise->get_future();
+  Post([begin, promise] { begin([promise] { promise->set_value(); }); });
   while (done.wait_for(50ms) != std::future_status::ready) {
     if (state_->ended) return false;
   }

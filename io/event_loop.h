@@ -35,6 +35,8 @@ class EventLoop {
 
   [[nodiscard]] Subscription After(Seconds delay, Task task);
   [[nodiscard]] Subscription Every(Seconds period, Task task);
+  // For SIGHUP, unless that means that the process's terminal is gone: then the loop stops.
+  [[nodiscard]] Subscription OnHangUp(Task task);
   // These run the task for as long as the descriptor is ready, and make the descriptor non-blocking.
   [[nodiscard]] Subscription WhileReadable(int descriptor, Task task);
   [[nodiscard]] Subscription WhileWritable(int descriptor, Task task);
@@ -46,6 +48,8 @@ class EventLoop {
   void Post(Task task);
   // From another thread: waits until the task has run. False if the loop has ended without running it.
   bool Ask(const Task& task);
+  // The same for a task that says later when it is done.
+  bool Await(const std::function<void(Task done)>& begin);
 
  private:
   struct State;

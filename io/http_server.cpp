@@ -34,7 +34,7 @@ StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const Address& address, 
 int HttpServer::Serve(mg_connection* connection, void* server) {
   const auto text = [](const char* maybe) { return std::string(maybe == nullptr ? "" : maybe); };
   const mg_request_info& info = *mg_get_request_info(connection);
-  Request request{text(info.request_method), text(info.local_uri), text(mg_get_header(connection, "Content-Type"))};
+  Request request{text(info.request_method), text(info.local_uri_raw), text(mg_get_header(connection, "Content-Type"))};
   if (request.method == "POST") {
     request.body.resize(kMaxBodyBytes + 1);
     request.body.resize(std::max(mg_read(connection, request.body.data(), request.body.size()), 0));
@@ -43,6 +43,7 @@ int HttpServer::Serve(mg_connection* connection, void* server) {
                                                                 : static_cast<HttpServer*>(server)->handler_(request);
   std::string reply = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nX-Content-Type-Options: nosniff\r\n"
+      "Content-Security-Policy: default-src 'self'\r\nCache-Control: no-cache\r\n"
       "Connection: close\r\n\r\n",
       response.status, mg_get_response_code_text(connection, response.status), response.content_type,
       response.body.size());

@@ -19,7 +19,7 @@ class HttpServer {
 
   struct Request {
     std::string method;
-    std::string path;
+    std::string path;  // decoded
     std::string content_type;
     std::string body;
   };

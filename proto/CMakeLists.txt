@@ -1,5 +1,5 @@
 set(generated ${PROJECT_BINARY_DIR}/generated)
-foreach(name farm control memory)
+foreach(name farm control health memory)
   set(stem ${generated}/adit/v1/${name})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
@@ -9,11 +9,12 @@ foreach(name farm control memory)
     DEPENDS adit/v1/farm.proto adit/v1/control.proto adit/v1/${name}.proto)
   list(APPEND messages ${stem}.pb.cc)
 endforeach()
-set(services ${generated}/adit/v1/farm.grpc.pb.cc ${generated}/adit/v1/control.grpc.pb.cc)
+set(services farm control health)
+list(TRANSFORM services REPLACE ".+" ${generated}/adit/v1/\\0.grpc.pb.cc)
 set_source_files_properties(${messages} ${services} PROPERTIES COMPILE_OPTIONS -w)
 
 # The messages are the vocabulary of the pure cores. Only adapters link the second library, and with it gRPC.
-add_library(adit_messages STATIC ${messages} events.cpp messages.cpp)
+add_library(adit_messages STATIC ${messages} events.cpp json_form.cpp messages.cpp)
 target_link_libraries(adit_messages PUBLIC adit_common protobuf::libprotobuf)
 
 add_library(adit_rpc STATIC ${services} authority.cpp channel.cpp completions.cpp control_client.cpp credentials.cpp device_metrics.cpp)

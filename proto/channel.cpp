@@ -84,7 +84,9 @@ void PrepareServer(grpc::ServerBuilder& builder) {
 
 grpc::Status Authorize(const grpc::ServerContext& context, const Credentials* credentials, Role role) {
   if (credentials == nullptr) return grpc::Status::OK;
-  for (const grpc::string_ref& uri : context.auth_context()->FindPropertyValues("peer_uri")) {
+  std::vector<grpc::string_ref> uris = context.auth_context()->FindPropertyValues("peer_uri");
+  if (uris.empty()) uris = context.auth_context()->FindPropertyValues("x509_common_name");
+  for (const grpc::string_ref& uri : uris) {
     if (uri == UriOf(role) || uri == UriOf(Role::kCoordinator)) return grpc::Status::OK;
   }
   return {grpc::PERMISSION_DENIED,

@@ -46,4 +46,8 @@ StatusOr<v1::SharesReply> ControlClient::ListShares(const v1::SharesRequest& req
   return Call(*this, &ControlStub::ListShares, request, 5min);
 }
 
+StatusOr<v1::HoursReply> ControlClient::ListHours(const v1::HoursRequest& request) const {
+  return Call(*this, &ControlStub::ListHours, request, 5min);
+}
+
 }  // namespace adit

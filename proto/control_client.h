@@ -15,6 +15,7 @@ struct ControlClient {
   StatusOr<v1::SteerReply> Steer(const v1::SteerRequest& request, bool paused) const;
   StatusOr<v1::SwitchPoolReply> SwitchPool(const v1::PoolChoice& choice) const;
   StatusOr<v1::SharesReply> ListShares(const v1::SharesRequest& request) const;
+  StatusOr<v1::HoursReply> ListHours(const v1::HoursRequest& request) const;
 
   Address coordinator;
   std::shared_ptr<Credentials> credentials;  // null for plain text

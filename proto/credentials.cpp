@@ -30,7 +30,13 @@ StatusOr<std::string> ReadPem(const std::string& path) {
 }
 
 Status ReadNames(const Certificate& certificate, Identity& identity) {
-  const std::vector<std::string> uris = openssl::NamesIn(certificate, GEN_URI);
+  std::vector<std::string> uris = openssl::NamesIn(certificate, GEN_URI);
+  if (uris.empty()) {  // Helm cannot write one
+    std::array<char, 64> common_name{};
+    X509_NAME_get_text_by_NID(X509_get_subject_name(certificate.get()), NID_commonName, common_name.data(),
+                              common_name.size());
+    uris.emplace_back(common_name.data());
+  }
   const auto* const role = std::ranges::find_first_of(kRoles, uris, {}, UriOf);
   if (role == kRoles.end()) {
     return Invalid("its certificate names no role: have it issued with a URI such as {}", UriOf(Role::kWorker));

@@ -41,11 +41,9 @@ void AddDeviceMetrics(const std::string& worker, const std::string& node, const 
   metrics.Add(kHashes, labels, device.hashes());
   metrics.Add(kProvenHashes, labels, device.proven_hashes());
   metrics.Add(kWrongHits, labels, device.wrong_hits());
-  const Exposition::Labels description = {{"uuid", device.uuid()},
-                                          {"pci", device.pci()},
-                                          {"model", device.model()},
-                                          {"backend", device.backend()},
-                                          {"node", node.empty() ? worker : node}};
+  const Exposition::Labels description = {{"uuid", device.uuid()},           {"pci", device.pci()},
+                                          {"model", device.model()},         {"backend", device.backend()},
+                                          {"algorithm", device.algorithm()}, {"node", node.empty() ? worker : node}};
   metrics.Add(kDeviceInfo, Exposition::Join(labels, description), 1);
 
   const v1::Sensors& sensors = device.sensors();

@@ -17,20 +17,22 @@ v1::Event MakeEvent(std::string_view kind, const std::string& reason, const std:
 bool IsGoodNews(const v1::Event& event) { return event.kind().ends_with("_back"); }
 
 std::string SentenceOf(const v1::Event& event) {
-  static const std::map<std::string, std::string> kPredicates = {{"card_dead", "has failed"},
-                                                                 {"card_missing", "is missing"},
-                                                                 {"card_hot", "is too hot"},
-                                                                 {"card_suspect", "is suspect"},
-                                                                 {"card_quarantined", "is in quarantine"},
-                                                                 {"card_back", "is mining again"},
-                                                                 {"worker_lost", "is lost"},
-                                                                 {"worker_cut_off", "is cut off"},
-                                                                 {"pool_lost", "has failed, and will be tried again"},
-                                                                 {"pool_back", "gives work again"},
-                                                                 {"coordinator_lost", "has no coordinator"},
-                                                                 {"coordinator_back", "has a coordinator again"},
-                                                                 {"journal_trouble", "the journal has trouble"},
-                                                                 {"journal_back", "the journal is written again"}};
+  static const std::map<std::string, std::string> kPredicates = {
+      {"card_dead", "has failed"},
+      {"card_missing", "is missing"},
+      {"card_hot", "is too hot"},
+      {"card_suspect", "is suspect"},
+      {"card_quarantined", "is in quarantine"},
+      {"card_back", "is mining again"},
+      {"worker_lost", "is lost"},
+      {"worker_cut_off", "is cut off"},
+      {"pool_lost", "has failed, and will be tried again"},
+      {"pool_back", "gives work again"},
+      {"coordinator_lost", "has no coordinator"},
+      {"coordinator_back", "has a coordinator again"},
+      {"journal_trouble", "the journal has trouble"},
+      {"journal_back", "the journal is written again"},
+      {"reload_failed", "the reload has failed, and the old settings go on"}};
   std::string subject;
   if (!event.device().empty()) subject += event.device() + " of ";
   if (!event.worker().empty()) subject += fmt::format("worker {} ", event.worker());

@@ -74,6 +74,10 @@ Supervisor::Supervisor(EventLoop& loop, const WorkerSettings& settings)
   }
 }
 
+void Supervisor::Adopt(const HeatLimits& heat) {
+  for (std::uint32_t index = 0; index < processes_.size(); ++index) host_.device(index).Adopt(heat);
+}
+
 Drain Supervisor::Draining() {
   return {.begin =
               [this] {
@@ -119,6 +123,7 @@ std::string Supervisor::Metrics() const {
     const v1::DeviceInfo& info = hello.devices(static_cast<int>(report.device()));
     v1::DeviceStatus device;
     Describe(info, device);
+    device.set_algorithm(report.algorithm());
     device.set_hashes(static_cast<double>(report.hashes()));
     device.set_proven_hashes(static_cast<double>(report.proven_hashes()));
     device.set_wrong_hits(static_cast<double>(report.wrong_hits()));

@@ -92,7 +92,11 @@ Status Farm::TakeReport(WorkerRecord& worker, const v1::Report& report, Instant 
   }
   device.reported_at = now;
   device.ledger.Add(stint);
-  is_first || stint.time > kSilenceTime ? device.meter.AddToTotals(stint) : device.meter.Add(stint);
+  if (is_first || stint.time > kSilenceTime) {
+    device.meter.AddToTotals(stint);
+  } else {
+    device.meter.Add(stint);
+  }
 
   const std::optional<Judge::Bits> hardest = ours ? device.leases.CloseBefore(report.oldest_lease()) : std::nullopt;
   const bool has_settled_in = now - worker.joined_at > kSilenceTime;  // its last audits may have gone elsewhere
@@ -133,8 +137,9 @@ void Farm::Note(const WorkerRecord& worker, const DeviceRecord& device) {
 }
 
 v1::Order::Hold Farm::HoldFor(const WorkerRecord& worker, DeviceRecord& device, Instant now) {
-  const bool paused = IsPausedAt(device.decision, unix_time_);
   const bool quarantined = device.conduct.IsQuarantined(now);
+  const bool paused =
+      IsPausedAt(device.decision, unix_time_) || off_schedule_ || (device.appetite.is_held() && !quarantined);
   const bool hashing = worker.stream && device.activity() == v1::Report::HASHING;
   const bool wanted = worker.stream && has_job() && !paused && !quarantined;
   if (hashing && !device.turn) device.turn = now;  // it comes warm from another coordinator
@@ -154,7 +159,10 @@ v1::Order::Hold Farm::HoldFor(const WorkerRecord& worker, DeviceRecord& device, 
 DeviceState Farm::StateOf(const WorkerRecord& worker, const DeviceRecord& device, Instant now) const {
   using enum DeviceState;
   if (!worker.stream) return kOffline;
-  if (device.hold == v1::Order::PAUSE) return kPaused;
+  if (device.hold == v1::Order::PAUSE) {
+    if (IsPausedAt(device.decision, unix_time_)) return kPaused;
+    return off_schedule_ ? kOffSchedule : kPowerCap;
+  }
   if (device.hold == v1::Order::QUARANTINE) return kQuarantined;
   if (now - device.reported_at > kSilenceTime) return kSilent;
   switch (device.activity()) {
@@ -240,6 +248,7 @@ void Farm::Recall(const v1::Memory& memory, const Tally& shares, double accepted
   accepted_hashes_ = accepted_hashes;
   steering_.Recall(memory);
   unix_time_ = effects_.UnixTime();
+  KeepSchedule();
   for (const v1::Memory::Conduct& entry : memory.conducts()) {
     const Seconds left = std::min(Seconds(entry.quarantined_until() - unix_time_), Conduct::kLongestQuarantine);
     conducts_[entry.card()] = {entry.strikes(), now + left, Seconds(entry.probation_seconds()), entry.reason()};

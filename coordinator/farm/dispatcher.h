@@ -21,6 +21,7 @@ class Dispatcher {
   static constexpr Seconds kLeaseTime = 5s;
   static constexpr Seconds kShortestLease = 100ms;
 
+  // `settings` must outlive it, and may change.
   Dispatcher(std::uint64_t run, const FarmSettings& settings) : run_(run), settings_(settings) {}
 
   void Begin(Job job, std::size_t workers);
@@ -53,7 +54,7 @@ class Dispatcher {
              v1::CoordinatorMessage& message);
 
   const std::uint64_t run_;
-  const FarmSettings settings_;
+  const FarmSettings& settings_;
   bool closed_ = false;
   std::map<std::uint64_t, std::shared_ptr<const Job>> live_;
   std::uint64_t newest_id_ = 0;

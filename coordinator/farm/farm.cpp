@@ -8,11 +8,22 @@
 #include "proto/messages.h"
 
 namespace adit {
+namespace {
+
+void AddOrders(const WorkerRecord& worker, v1::CoordinatorMessage& message) {
+  for (const DeviceRecord& device : worker.devices) {
+    v1::Order& order = *message.add_orders();
+    order.set_hold(device.hold);
+    *order.mutable_decision() = device.decision;
+  }
+}
+
+}  // namespace
 
 Farm::Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings)
     : effects_(effects),
       settings_(settings),
-      dispatcher_(run, settings),
+      dispatcher_(run, settings_),
       roster_(std::bind_front(&Farm::Account, this)) {}
 
 // Jobs go down.
@@ -20,6 +31,11 @@ Farm::Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings)
 void Farm::OnJob(Job job, Instant now) {
   constexpr std::size_t kSourcesKept = 64;
   if (Source source{job.pool, std::string(job.work->algorithm().name)}; source != sources_.rbegin()->second) {
+    if (source.algorithm != sources_.rbegin()->second.algorithm) {
+      for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
+        for (DeviceRecord& device : worker.devices) device.appetite.Forget();
+      }
+    }
     sources_.emplace(sources_.rbegin()->first + 1, std::move(source));
     if (sources_.size() > kSourcesKept) sources_.erase(sources_.begin());
   }
@@ -79,12 +95,7 @@ void Farm::Update(WorkerRecord& worker, bool announce, Instant now) {
     v1::CoordinatorMessage message;
     if (announce) message = dispatcher_.announcement();
     dispatcher_.TopUp(worker, roster_.device_count(), message);
-    for (const DeviceRecord& device :
-         worker.devices | std::views::take(worker.orders_are_due ? kMaxDevicesPerWorker : 0)) {
-      v1::Order& order = *message.add_orders();
-      order.set_hold(device.hold);
-      *order.mutable_decision() = device.decision;
-    }
+    if (worker.orders_are_due) AddOrders(worker, message);
     if (std::exchange(worker.orders_are_due, false) || announce || message.leases_size() > 0) {
       if (worker.hits_in_check == 0) message.set_acknowledged(worker.hits_acknowledged = worker.hits_received);
       effects_.Send(*worker.stream, std::move(message));
@@ -174,6 +185,7 @@ void Farm::Sweep(Instant now) {
   for (const StreamId id : mute) Drop(id, Failure("it sent no hello"), now);
   roster_.ForgetLongGone(now);
   std::erase_if(conducts_, [now](const auto& entry) { return entry.second.IsForgotten(now); });
+  Govern(now);
 
   for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
     if (now - worker.updated_at >= 1s) Update(worker, false, now);

@@ -67,13 +67,19 @@ class Farm {
 
   // cards.cpp: what each device may do. Steer gives the number of devices concerned.
   StatusOr<std::uint32_t> Steer(const v1::SteerRequest& request, bool paused, Instant now);
+  bool IsPaused() const { return IsPausedAt(steering_.For("", "", {}), unix_time_); }
   v1::Memory Remember(Instant now) const;
   void Recall(const v1::Memory& memory, const Tally& shares, double accepted_hashes, Instant now);
+
+  // power.cpp: the schedule and the cap.
+  void Adopt(const FarmSettings& settings, Instant now);
+  bool is_off_schedule() const { return off_schedule_; }
 
   // snapshot.cpp. A large farm is described in parts, so that no job waits long: each call adds the next workers, and
   // says whether there are more.
   v1::FarmStatus Overview() const;
   bool DescribeWorkers(v1::FarmStatus& farm, Instant now) const;
+  void DescribeTrouble(v1::FarmStatus& farm, Instant now) const;  // only lost workers, and devices in trouble
   void CloseAccounts(Instant now);
 
  private:
@@ -109,10 +115,14 @@ class Farm {
   DeviceState StateOf(const WorkerRecord& worker, const DeviceRecord& device, Instant now) const;
   void RaiseAlarm(const WorkerRecord& worker, DeviceRecord& device, Instant now);
 
+  void Govern(Instant now);
+  bool KeepSchedule();
+  void KeepCap(Instant now);
+
   void Account(WorkerRecord& worker, Instant now);
 
   Effects& effects_;
-  const FarmSettings settings_;
+  FarmSettings settings_;
   Dispatcher dispatcher_;
   Roster roster_;
   std::unordered_map<StreamId, Stream> streams_;
@@ -122,6 +132,8 @@ class Farm {
   std::multimap<Instant, std::uint64_t> turns_;  // of workers, by instance
   double unix_time_ = 0;                         // as of the last tick
   Instant swept_at_;
+  bool off_schedule_ = false;
+  std::string cap_warning_;
 
   Tally shares_;
   double accepted_hashes_ = 0;

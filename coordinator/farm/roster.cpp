@@ -128,6 +128,12 @@ StatusOr<std::string> WorkerRecord::IdOf(const std::string& typed) const {
   return Failure("the worker {} has no device '{}': `adit status` lists them", name, Printable(typed));
 }
 
+std::optional<double> DeviceRecord::Watts() const {
+  constexpr double kMost = 10'000;
+  const double watts = report && ledger.state() != DeviceState::kSilent ? report->sensors().power_watts() : 0;
+  return watts > 0 && watts < kMost ? std::optional(watts) : std::nullopt;
+}
+
 std::string NamesakeWarning(const std::string& name) {
   return fmt::format("two workers have the same name, so one mines as {}: give each its own --name", name);
 }

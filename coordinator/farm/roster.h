@@ -15,6 +15,7 @@
 #include "coordinator/farm/judge.h"
 #include "coordinator/farm/lease_book.h"
 #include "coordinator/farm/meters.h"
+#include "coordinator/farm/power_cap.h"
 #include "proto/events.h"
 
 namespace adit {
@@ -23,6 +24,7 @@ using StreamId = std::uint64_t;
 
 struct DeviceRecord {
   v1::Report::Activity activity() const { return report ? report->activity() : v1::Report::PREPARING; }
+  std::optional<double> Watts() const;  // none without a sensor that can be believed
 
   v1::DeviceInfo info;
   std::optional<v1::Report> report;  // the latest
@@ -36,6 +38,7 @@ struct DeviceRecord {
   Conduct conduct;
   CardAlarm alarm;
 
+  Appetite appetite;
   v1::Decision decision;
   v1::Order::Hold hold = v1::Order::NONE;  // as its worker was last told
   std::optional<Instant> turn;             // to switch on; none while it is cold

@@ -45,6 +45,7 @@ void Describe(const DeviceRecord& device, Instant now, v1::DeviceStatus& status)
   DescribeStanding(device, now, status);
   Describe(device.shares, *status.mutable_shares());
   status.set_state(NameOf(state));
+  status.set_algorithm(device.mines);
   device.meter.DescribeTotals(status);
   if (IsHashing(state)) device.meter.DescribeRates(device.proof_bits, status);
 
@@ -72,21 +73,30 @@ v1::FarmStatus Farm::Overview() const {
   constexpr int kMaxWarnings = 10;
   v1::FarmStatus farm;
   farm.set_has_job(has_job());
-  farm.set_paused(IsPausedAt(steering_.For("", "", {}), unix_time_));
+  farm.set_paused(IsPaused());
+  farm.set_off_schedule(off_schedule_);
+  farm.set_power_cap_watts(settings_.power_cap);
   farm.set_accepted_hashes(accepted_hashes_);
   Describe(shares_, *farm.mutable_shares());
   Describe(job_switches_, *farm.mutable_job_switch_seconds());
   if (const std::string warning = dispatcher_.HardeningWarning(); !warning.empty()) farm.add_warnings(warning);
+  if (!cap_warning_.empty()) farm.add_warnings(cap_warning_);
+  std::array<double, kDeviceStateNames.size()> in_state{};
   for (const WorkerRecord& worker : roster_.by_name() | std::views::values) {
+    if (!worker.stream && worker.leaving) continue;
+    for (const DeviceRecord& device : worker.devices) ++in_state[static_cast<std::size_t>(device.ledger.state())];
     if (!worker.stream) continue;
     farm.set_connected_workers(farm.connected_workers() + 1);
     if (worker.is_namesake && farm.warnings_size() < kMaxWarnings) farm.add_warnings(NamesakeWarning(worker.name));
     for (const DeviceRecord& device : worker.devices) {
+      farm.set_power_watts(farm.power_watts() + device.Watts().value_or(0));
       if (!IsHashing(device.ledger.state())) continue;
       farm.set_hashes_per_second(farm.hashes_per_second() + device.meter.claimed_per_second());
       farm.set_proven_hashes_per_second(farm.proven_hashes_per_second() + device.meter.proven_per_second());
     }
   }
+  for (std::size_t i = 0; i < in_state.size(); ++i)
+    (*farm.mutable_devices())[std::string(kDeviceStateNames[i])] = in_state[i];
   if (farm.paused() && farm.hashes_per_second() > 0) {
     farm.add_warnings("some devices mine although the farm is paused: they were resumed since, here or on a standby");
   }
@@ -114,8 +124,25 @@ bool Farm::DescribeWorkers(v1::FarmStatus& farm, Instant now) const {
   return next != workers.end();
 }
 
+void Farm::DescribeTrouble(v1::FarmStatus& farm, Instant now) const {
+  for (const WorkerRecord& worker : roster_.by_name() | std::views::values) {
+    v1::WorkerStatus status;
+    for (const DeviceRecord& device : worker.devices) {
+      const bool is_doubted = device.conduct.IsOnProbation(now) || !device.judge.Suspicion().empty();
+      if (worker.stream && (IsTrouble(device.ledger.state()) || is_doubted))
+        Describe(device, now, *status.add_devices());
+    }
+    if (!worker.lost && status.devices().empty()) continue;
+    status.set_name(worker.name);
+    status.set_lost(worker.lost);
+    *farm.add_workers() = std::move(status);
+  }
+}
+
 void Farm::Account(WorkerRecord& worker, Instant now) {
-  const Source& source = sources_.lower_bound(worker.accounted_pool)->second;
+  // The wait for the first job counts for the pool that gives it.
+  const Source& source =
+      sources_.lower_bound(std::max<std::uint64_t>(worker.accounted_pool, sources_.size() > 1 ? 1 : 0))->second;
   for (DeviceRecord& device : worker.devices) {
     effects_.Account({worker.CardOf(device), worker.name, device.info.id(), source.pool, source.algorithm,
                       device.ledger.TakeNews(now)});

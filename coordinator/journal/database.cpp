@@ -21,6 +21,8 @@ struct Binder {
 
 }  // namespace
 
+int Database::Row::size() const { return sqlite3_column_count(statement_); }
+
 std::int64_t Database::Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
 double Database::Row::Real(int column) const { return sqlite3_column_double(statement_, column); }
@@ -33,7 +35,7 @@ std::string Database::Row::Text(int column) const {
 Database::Database(const std::filesystem::path& file, Access access) {
   sqlite3* connection = nullptr;
   const int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-  const int code = sqlite3_open_v2(file.c_str(), &connection, flags, nullptr);
+  const int code = sqlite3_open_v2(file.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection, sqlite3_close_v2);
   Check(code);
   sqlite3_busy_timeout(connection, 2000);

@@ -22,6 +22,7 @@ struct DatabaseError : std::runtime_error {
   bool damaged;  // the file itself, and not the disk or our rights to it
 };
 
+// For one thread at a time.
 class Database {
  public:
   struct Blob {
@@ -32,6 +33,7 @@ class Database {
   class Row {
    public:
     explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    int size() const;
     std::int64_t Integer(int column) const;
     double Real(int column) const;
     std::string Text(int column) const;  // or a blob's bytes

@@ -86,7 +86,11 @@ void Journal::Add(Write write, std::function<void()> then) {
   const std::scoped_lock lock(mutex_);
   // A solo block can take megabytes, and only a working disk keeps those from piling up.
   const std::size_t room = then && !failure_.empty() ? 64 : kMaxWaiting;
-  waiting_.size() + in_hand_ < room ? waiting_.push_back(std::move(write)) : void(++dropped_);
+  if (waiting_.size() + in_hand_ < room) {
+    waiting_.push_back(std::move(write));
+  } else {
+    ++dropped_;
+  }
   if (!then) return;
   thens_.push_back(std::move(then));
   wake_.notify_one();

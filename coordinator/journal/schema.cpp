@@ -38,10 +38,15 @@ constexpr std::string_view kFirstSchema = R"(
   CREATE TABLE memory (id INTEGER PRIMARY KEY, message BLOB);
 )";
 
+constexpr std::string_view kPowerStates = R"(
+  ALTER TABLE hours ADD off_schedule REAL DEFAULT 0;
+  ALTER TABLE hours ADD power_cap REAL DEFAULT 0;
+)";
+
 }  // namespace
 
 std::span<const std::string_view> Migrations() {
-  static constexpr std::array kMigrations = {kFirstSchema};
+  static constexpr std::array kMigrations = {kFirstSchema, kPowerStates};
   return kMigrations;
 }
 

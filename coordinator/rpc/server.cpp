@@ -1,6 +1,7 @@
 #include "coordinator/rpc/server.h"
 
 #include <absl/strings/str_replace.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -9,6 +10,7 @@
 
 #include "adit/v1/control.grpc.pb.h"
 #include "adit/v1/farm.grpc.pb.h"
+#include "adit/v1/health.grpc.pb.h"
 #include "io/acceptor.h"
 #include "proto/channel.h"
 #include "proto/completions.h"
@@ -48,6 +50,9 @@ class ControlService final : public v1::Control::Service {
   grpc::Status ListShares(Context* context, const v1::SharesRequest* request, v1::SharesReply* reply) override {
     return Answer(*context, *reply, [&] { return controls_.ListShares(*request); });
   }
+  grpc::Status ListHours(Context* context, const v1::HoursRequest* request, v1::HoursReply* reply) override {
+    return Answer(*context, *reply, [&] { return controls_.ListHours(*request); });
+  }
 
  private:
   template <class Reply, class Call>
@@ -64,13 +69,34 @@ class ControlService final : public v1::Control::Service {
   const Credentials* const credentials_;
 };
 
+// gRPC's own would run on the callback threads, and reflection cannot describe it.
+class HealthService final : public grpc::health::v1::Health::Service {
+ public:
+  explicit HealthService(Controls& controls) : controls_(controls) {}
+
+  using Response = grpc::health::v1::HealthCheckResponse;
+  grpc::Status Check(grpc::ServerContext* /*context*/, const grpc::health::v1::HealthCheckRequest* request,
+                     Response* reply) override {
+    const bool of_farm = request->service() == v1::Farm::service_full_name();
+    if (!of_farm && !request->service().empty() && request->service() != v1::Control::service_full_name()) {
+      return {grpc::NOT_FOUND, "no such service"};
+    }
+    reply->set_status(controls_.HasWork() || !of_farm ? Response::SERVING : Response::NOT_SERVING);
+    return grpc::Status::OK;
+  }
+
+ private:
+  Controls& controls_;
+};
+
 class GrpcServer final : public RpcServer {
  public:
   GrpcServer(EventLoop& loop, std::shared_ptr<Credentials> credentials, Handlers handlers, Controls& controls)
       : loop_(loop),
         credentials_(std::move(credentials)),
         handlers_(std::move(handlers)),
-        control_(controls, credentials_.get()) {}
+        control_(controls, credentials_.get()),
+        health_(controls) {}
 
   ~GrpcServer() override {
     if (server_) server_->Shutdown(std::chrono::system_clock::now());
@@ -83,11 +109,12 @@ class GrpcServer final : public RpcServer {
                                                                                                      connection};
                   door_->HandleNewConnection(&parameters);
                 }));
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     PrepareServer(builder);
     door_ = builder.experimental().AddExternalConnectionAcceptor(
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, ServerSecurity(credentials_.get()));
-    builder.RegisterService(&farm_).RegisterService(&control_);
+    builder.RegisterService(&farm_).RegisterService(&control_).RegisterService(&health_);
     builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxOperatorThreads));
     std::unique_ptr<grpc::ServerCompletionQueue> queue = builder.AddCompletionQueue();
     queue_ = queue.get();
@@ -206,6 +233,7 @@ class GrpcServer final : public RpcServer {
   const Handlers handlers_;
   v1::Farm::AsyncService farm_;
   ControlService control_;
+  HealthService health_;
   std::unique_ptr<Acceptor> acceptor_;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> door_;
   std::unique_ptr<grpc::Server> server_;

@@ -21,9 +21,11 @@ class Controls {
   virtual StatusOr<v1::SteerReply> Steer(const v1::SteerRequest& request, bool paused) = 0;
   virtual StatusOr<v1::SwitchPoolReply> SwitchPool(const v1::PoolChoice& choice) = 0;
   virtual StatusOr<v1::SharesReply> ListShares(const v1::SharesRequest& request) = 0;
+  virtual StatusOr<v1::HoursReply> ListHours(const v1::HoursRequest& request) = 0;
+  virtual bool HasWork() = 0;
 };
 
-// Serves farm.proto and control.proto. Destroy it only once the loop has ended.
+// Serves farm.proto, control.proto, health.proto and reflection. Destroy it only once the loop has ended.
 class RpcServer {
  public:
   static constexpr int kMaxWaitingLeases = 1024;  // a worker that lets more pile up unread is cut off

@@ -72,6 +72,8 @@ class SimulatedWorker {
 
   void Hear(const v1::CoordinatorMessage& message) {
     if (message.has_job() && message.job().id() != std::exchange(job_, message.job()).id()) on_job_();
+    if (message.orders_size() > 0 && message.orders(0).hold() == v1::Order::PAUSE && !std::exchange(paused_, true))
+      on_job_();
     for (Card& card : cards_) card.leases.resize(ChangesJob(message) ? 0 : card.leases.size());
     for (const v1::Lease& lease : message.leases()) {
       cards_.at(lease.device()).leases.push_back(lease);
@@ -126,6 +128,7 @@ class SimulatedWorker {
   const std::function<void()> on_job_;
   std::array<Card, kDevicesPerSimulatedWorker> cards_;
   v1::Job job_;
+  bool paused_ = false;
   Instant reported_at_ = Now();
   const std::unique_ptr<CoordinatorLink> link_;
 };

@@ -14,7 +14,7 @@ inline constexpr int kDevicesPerSimulatedWorker = 8;
 const Algorithm& RiggedAlgorithm();
 
 // Its first packet is {"coordinator", "workers", "credentials"}. It answers each time that all its workers have a new
-// job, with the times at which they got it, as doubles.
+// job or their first pause, with the times at which they got it, as doubles.
 Status RunCrowdProcess();
 
 }  // namespace adit::rehearsal

@@ -16,6 +16,7 @@
 #include "io/json.h"
 #include "io/temporary_folder.h"
 #include "proto/authority.h"
+#include "proto/control_client.h"
 #include "rehearsal/load/bare_server.h"
 #include "rehearsal/load/crowd.h"
 #include "rehearsal/practice_pool.h"
@@ -118,6 +119,14 @@ Status TimeCoordinator(const LoadSettings& settings, EventLoop& loop, PracticePo
     for (const v1::DeviceStatus& device : worker.devices())
       figures.hashing_devices += device.state() == "hashing" ? 1 : 0;
   }
+
+  ControlClient client{coordinator.local_address()};
+  if (settings.tls) {
+    ADIT_ASSIGN(client.credentials,
+                Credentials::Open(std::filesystem::path(credentials).replace_filename("operator.pem")));
+  }
+  ADIT_ASSIGN(const std::vector<Seconds> pause_waits, crowd.Time(1, [&] { client.Steer({}, true).IgnoreError(); }));
+  figures.slowest_pause = Quantile(pause_waits, 1);
   return OkStatus();
 }
 

@@ -22,6 +22,7 @@ struct LoadFigures {
   Seconds p99{};
   Seconds bare_median{};
   Seconds bare_p99{};
+  Seconds slowest_pause{};  // from the operator's call
   Seconds scrape{};
   Seconds p99_during_scrape{};
   double hashing_devices = 0;  // at the end, which shows that the farm kept up

@@ -2,8 +2,10 @@
 
 #include <sys/resource.h>
 
+#include <cmath>
 #include <csignal>
 
+#include "coordinator/journal/hour_query.h"
 #include "coordinator/journal/schema.h"
 #include "coordinator/journal/share_query.h"
 #include "tests/support/expect.h"
@@ -146,6 +148,31 @@ TEST_F(JournalTest, MigrationKeepsWhatIsThereAndHappensWholeOrNotAtAll) {
   Database database(file(), Database::Access::kWrite);
   EXPECT_EQ(VersionOf(database), Migrations().size() + 1);
   EXPECT_THAT(Rows(), SizeIs(1));
+}
+
+TEST_F(JournalTest, HoursOfTheFirstVersionAreReadAsTheyAreAndAfterTheirMigration) {
+  const double hour = std::floor(UnixTime() / 3600) * 3600;
+  fs::create_directories(folder());
+  {
+    Database first(file(), Database::Access::kWrite);
+    Migrate(first, Migrations().first(1));
+    first.Run(
+        "INSERT INTO hours VALUES (?, 'card', 'rig', 'gpu0', 'pool', 'gostd', 9, 8, 7, 6, 0,0,0,0,0,0,0,0,0,0,0, 5)",
+        {hour});
+  }
+  v1::HoursRequest request;
+  request.set_until(hour + 1);
+  const auto series = [&] { return Must(QueryHours(folder(), request)).series(0); };
+  EXPECT_THAT(series().seconds().at("offline").values(), ElementsAre(5));
+
+  Usage usage{"card", "rig", "gpu0", "pool", "gostd", {.joules = 1}};
+  usage.totals.seconds[static_cast<std::size_t>(DeviceState::kPowerCap)] = 4s;
+  Database database = Tables();
+  records::WriteUsage(database, usage, hour + 60);
+  EXPECT_THAT(series().joules(), ElementsAre(8));
+  EXPECT_THAT(series().seconds().at("hashing").values(), ElementsAre(6));
+  EXPECT_THAT(series().seconds().at("power_cap").values(), ElementsAre(4));
+  EXPECT_EQ(series().seconds().size(), 3);
 }
 
 TEST_F(JournalTest, DamagedOneIsSetAsideAsItWas) {

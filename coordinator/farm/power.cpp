@@ -1,0 +1,85 @@
+// When the farm may mine, and with how many watts.
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "coordinator/farm/farm.h"
+
+namespace adit {
+namespace {
+
+Appetite::Load LoadOf(const DeviceRecord& device) {
+  if (device.activity() == v1::Report::HASHING) return Appetite::Load::kHashing;
+  return device.activity() == v1::Report::PREPARING ? Appetite::Load::kChanging : Appetite::Load::kIdle;
+}
+
+}  // namespace
+
+void Farm::Adopt(const FarmSettings& settings, Instant now) {
+  const bool new_cap = settings.power_cap != settings_.power_cap;
+  settings_ = settings;
+  unix_time_ = effects_.UnixTime();
+  cap_warning_.clear();
+  for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
+    for (DeviceRecord& device : worker.devices) {
+      if (new_cap) device.appetite.Excuse();
+      if (settings.power_cap == 0) device.appetite = {};
+    }
+  }
+  Govern(now);
+  for (WorkerRecord& worker : roster_.by_name() | std::views::values) Update(worker, false, now);
+}
+
+void Farm::Govern(Instant now) {
+  const bool turned = KeepSchedule();
+  if (settings_.power_cap > 0) KeepCap(now);
+  if (!turned && settings_.power_cap == 0) return;
+  for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
+    Update(worker, false, now);
+  }
+}
+
+// True if the farm is to start or stop just now.
+bool Farm::KeepSchedule() {
+  const int minute = MinuteOfWeek(absl::UnixEpoch() + absl::Seconds(unix_time_), settings_.zone);
+  const auto covers = [minute](const WeekSpan& span) { return span.Covers(minute); };
+  const bool off = !settings_.schedule.empty() && std::ranges::none_of(settings_.schedule, covers);
+  if (std::exchange(off_schedule_, off) == off) return false;
+  spdlog::info("it is {}: the schedule {} the farm", NameOfMinute(minute), off ? "stops" : "starts");
+  return true;
+}
+
+void Farm::KeepCap(Instant now) {
+  std::vector<Appetite*> wanting;
+  double other_watts = 0;
+  std::size_t unmetered = 0;
+  for (WorkerRecord& worker : roster_.by_name() | std::views::values) {
+    if (!worker.stream) continue;
+    for (DeviceRecord& device : worker.devices) {
+      Appetite& appetite = device.appetite;
+      if (const std::optional<double> watts = device.Watts()) {
+        appetite.Add(LoadOf(device), *watts, device.meter.claimed_per_second(), now);
+      }
+      const bool is_out = off_schedule_ || IsPausedAt(device.decision, unix_time_) || device.conduct.IsQuarantined(now);
+      if (!appetite.is_metered()) {
+        unmetered += IsHashing(device.ledger.state()) ? 1 : 0;
+      } else if (is_out) {
+        other_watts += appetite.idle_watts();
+        appetite.Hold();  // until it is back, and room is found for it
+      } else {
+        wanting.push_back(&appetite);
+      }
+    }
+  }
+  Appetite::Ration(wanting, settings_.power_cap, other_watts, now);
+  cap_warning_.clear();
+  if (unmetered > 0)
+    cap_warning_ = fmt::format("the power cap leaves out {} device(s) with no power sensor", unmetered);
+  if (!wanting.empty() && std::ranges::all_of(wanting, &Appetite::is_held)) {
+    cap_warning_ =
+        fmt::format("no card fits under the power cap of {:g} W, beside what idle ones draw", settings_.power_cap);
+  }
+}
+
+}  // namespace adit

@@ -1,0 +1,53 @@
+#include "coordinator/farm/power_cap.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace adit {
+
+void Appetite::Add(Load load, double watts, double hashes_per_second, Instant now) {
+  const Seconds elapsed = std::min(now - std::exchange(read_at_, now).value_or(now), kSettlingTime);
+  if (std::exchange(load_, load) != load) load_since_ = now;
+  const bool settled = now - load_since_ >= kSettlingTime;
+  if (load == Load::kIdle && settled) idle_watts_ = watts;
+  if (load != Load::kHashing) return;
+  if (hashed_for_ == 0s) busy_watts_ = 0;
+  hashed_for_ += elapsed;
+  busy_watts_ = std::max(watts, settled ? std::lerp(busy_watts_, watts, elapsed / kMemory) : busy_watts_);
+  if (!settled) return;
+  hashes_per_joule_ = std::lerp(hashes_per_joule_, hashes_per_second / watts, is_known() ? elapsed / kMemory : 1);
+}
+
+// A card that has not been measured comes first, so that it is. Of two such, the one that is at it goes on.
+double Appetite::Merit() const {
+  return (is_known() ? hashes_per_joule_ : std::numeric_limits<float>::max()) * (held_ ? 1 : kLead);
+}
+
+void Appetite::Ration(std::vector<Appetite*> cards, double cap, double other_watts, Instant now) {
+  double room = cap - other_watts;
+  double guess = 0;
+  for (const Appetite* card : cards) {
+    room -= card->idle_watts_;
+    if (card->is_known()) guess = std::max(guess, card->busy_watts_);
+  }
+  guess = std::min(guess > 0 ? guess : kFirstGuess, room);  // or under a low cap no card would ever be tried
+
+  std::ranges::stable_sort(cards, std::greater(), &Appetite::Merit);
+  for (Appetite* card : cards) {
+    const bool is_measured = card->hashed_for_ >= kSettlingTime;
+    const double watts = is_measured ? card->busy_watts_ : std::max(card->busy_watts_, guess);
+    const double more = std::max(watts - card->idle_watts_, 1.0);
+    const bool returns = card->held_ && card->stopped_at_;
+    const bool fits = returns ? more <= room - kMargin * cap && now - *card->stopped_at_ >= kRestTime : more <= room;
+    if (fits) {
+      room -= more;
+    } else if (!card->held_ && is_measured) {
+      card->stopped_at_ = now;
+    }
+    card->held_ = !fits;
+  }
+}
+
+}  // namespace adit

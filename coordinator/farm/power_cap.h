@@ -1,0 +1,53 @@
+// Keeps the farm under a cap in watts. It goes by what each card is known to draw, and not by the farm's last reading,
+// which would swing between too much and too little.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "common/clock.h"
+
+namespace adit {
+
+// What one card draws, what it gives for that, and whether the cap holds it back.
+class Appetite {
+ public:
+  static constexpr Seconds kSettlingTime = 6s;  // until a sensor shows that its card has started or stopped
+  static constexpr Seconds kTrialTime = 20s;    // of hashing, before a card is compared with others
+  static constexpr Seconds kMemory = 5min;      // over which a peak fades
+  static constexpr Seconds kRestTime = 2min;    // the least for a card that was stopped
+  static constexpr double kFirstGuess = 300;    // watts, while no card has been measured
+  static constexpr double kMargin = 0.02;       // of the cap: must stay free for a stopped card to return
+  static constexpr double kLead = 1.1;          // in efficiency, for one to take the place of another
+
+  enum class Load : std::uint8_t { kIdle, kChanging, kHashing };
+
+  void Add(Load load, double watts, double hashes_per_second, Instant now);  // about each second
+  void Forget() { hashed_for_ = {}; }                                        // on another algorithm it differs
+  void Excuse() { stopped_at_.reset(); }                                     // from its rest, under a new cap
+  void Hold() { held_ = true; }
+
+  bool is_metered() const { return read_at_.has_value(); }
+  bool is_held() const { return held_; }
+  double idle_watts() const { return idle_watts_; }
+
+  // Holds back those of `cards` that do not fit, the least efficient first. All other cards draw `other_watts`.
+  static void Ration(std::vector<Appetite*> cards, double cap, double other_watts, Instant now);
+
+ private:
+  bool is_known() const { return hashed_for_ >= kTrialTime; }
+  double Merit() const;
+
+  Load load_ = Load::kChanging;
+  Instant load_since_;
+  std::optional<Instant> read_at_;
+  Seconds hashed_for_{};
+  double idle_watts_ = 0;
+  double busy_watts_ = 0;
+  double hashes_per_joule_ = 0;
+  bool held_ = false;
+  std::optional<Instant> stopped_at_;
+};
+
+}  // namespace adit

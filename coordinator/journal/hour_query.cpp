@@ -1,0 +1,76 @@
+#include "coordinator/journal/hour_query.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "common/text.h"
+#include "coordinator/journal/schema.h"
+#include "coordinator/usage.h"
+
+namespace adit {
+namespace {
+
+constexpr int kFirstStateColumn = 9;
+
+// Adds rows of the table `hours` to one series.
+class SeriesWriter {
+ public:
+  SeriesWriter(const Database::Row& first, v1::HoursReply::Series& series) : series_(series) {
+    series.set_card(Printable(first.Text(1)));
+    series.set_worker(Printable(first.Text(2)));
+    series.set_device(Printable(first.Text(3)));
+    series.set_pool(Printable(first.Text(4)));
+    series.set_algorithm(Printable(first.Text(5)));
+  }
+
+  void Add(const Database::Row& row) {
+    for (int state = 0; state < row.size() - kFirstStateColumn && state < std::ssize(columns_); ++state) {
+      const double seconds = row.Real(kFirstStateColumn + state);
+      v1::HoursReply::Column*& column = columns_[state];
+      if (column == nullptr && seconds > 0) {
+        column = &(*series_.mutable_seconds())[std::string(kDeviceStateNames[state])];
+        column->mutable_values()->Resize(series_.hours_size(), 0);
+      }
+      if (column != nullptr) column->add_values(seconds);
+    }
+    series_.add_hours(row.Real(0));
+    series_.add_hashes(row.Real(6));
+    series_.add_accepted_hashes(row.Real(7));
+    series_.add_joules(row.Real(8));
+  }
+
+ private:
+  v1::HoursReply::Series& series_;
+  std::array<v1::HoursReply::Column*, kDeviceStateNames.size()> columns_{};
+};
+
+}  // namespace
+
+StatusOr<v1::HoursReply> QueryHours(const std::filesystem::path& folder, const v1::HoursRequest& request) try {
+  Database database(folder / kJournalFile, Database::Access::kRead);
+  if (VersionOf(database) > std::ssize(Migrations())) {
+    return Failure("a newer release of Adit has written the journal in {}: upgrade", folder.string());
+  }
+  v1::HoursReply reply;
+  reply.set_until(request.until());
+  database.Run("SELECT hour + 1 FROM hours WHERE hour >= ? AND hour < ? ORDER BY hour LIMIT 1 OFFSET ?",
+               {request.since(), request.until(), std::int64_t{kHourRowsAtOnce}},
+               [&](const Database::Row& row) { reply.set_until(std::min(row.Real(0), request.until())); });
+
+  std::unordered_map<std::string, SeriesWriter> writers;
+  std::string key;
+  database.Run("SELECT * FROM hours WHERE hour >= ? AND hour < ? ORDER BY hour", {request.since(), reply.until()},
+               [&](const Database::Row& row) {
+                 key.clear();
+                 for (int column = 1; column <= 5; ++column) key.append(row.Text(column)).push_back('\0');
+                 auto writer = writers.find(key);
+                 if (writer == writers.end()) writer = writers.try_emplace(key, row, *reply.add_series()).first;
+                 writer->second.Add(row);
+               });
+  return reply;
+} catch (const DatabaseError& error) {
+  return Failure("the journal in {} cannot be read: {}", folder.string(), error.what());
+}
+
+}  // namespace adit
