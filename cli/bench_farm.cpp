@@ -26,6 +26,7 @@ struct BenchFarmCommand {
         {"p99_ratio", got.p99 / got.bare_p99},
         {"kibibytes_per_worker", got.bytes_per_worker / 1024},
         {"percent_of_a_core_per_1000_workers", got.cores * 1e5 / settings.workers},
+        {"slowest_pause_ms", got.slowest_pause / 1ms},
         {"scrape_ms", got.scrape / 1ms},
         {"job_p99_during_scrape_ms", got.p99_during_scrape / 1ms}};
     Json object;

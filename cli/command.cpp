@@ -5,11 +5,36 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
 
+#include "cli/logging.h"
 #include "common/text.h"
 
 namespace adit::cli {
+
+std::vector<std::string> Flag::Names() const { return absl::StrSplit(names, ','); }
+
+std::string Flag::key() const {
+  const std::size_t dashes = names.find("--");
+  return dashes == std::string::npos ? names : names.substr(dashes + 2, names.find(',', dashes) - dashes - 2);
+}
+
+const Flag* FlagNamed(const Flags& flags, std::string_view name) {
+  const auto flag =
+      std::ranges::find_if(flags, [&](const Flag& each) { return std::ranges::count(each.Names(), name) > 0; });
+  return flag == flags.end() ? nullptr : &*flag;
+}
+
+std::vector<Command> AllCommands() {
+  return {Demo(), Mine(), Init(), Coordinate(), Work(), ShowStatus(), Pause(), Resume(), SwitchPool(), Shares(),
+          Report(), Check(), Import(), Devices(), BurnIn(), Bench(), BenchFarm(), Hash(), Search(), RunPool(),
+          Completion(),
+          // Only Adit itself runs these.
+          ProbeProcess(), DeviceProcess(), BurnInProcess(), CrowdProcess()};
+}
+
+Flags FlagsOf(const Command& command) { return Joined({Joined(command.flags), LogFlags()}); }
 
 StatusOr<std::uint64_t> WholeNumber(const std::string& text, std::uint64_t least, std::uint64_t most) {
   std::uint64_t value = 0;
@@ -65,6 +90,11 @@ Flag Required(Flag flag) {
 Flag Repeated(Flag flag) {
   flag.repeats = true;
   return flag;
+}
+
+Flags TypedOnly(Flags flags) {
+  for (Flag& flag : flags) flag.typed_only = true;
+  return flags;
 }
 
 Flags Joined(const std::vector<Flags>& groups) {

@@ -22,8 +22,16 @@ struct Flag {
   std::function<Status(const std::string& text)> set;
   bool required = false;
   bool repeats = false;
+  bool typed_only = false;  // never taken from a variable or a file
+
+  std::vector<std::string> Names() const;
+  std::string key() const;  // its first long name, without the dashes
 };
 using Flags = std::vector<Flag>;
+
+const Flag* FlagNamed(const Flags& flags, std::string_view name);  // with its dashes; null if there is none
+
+class SettingsSource;
 
 struct Command {
   std::string name;
@@ -31,23 +39,30 @@ struct Command {
   std::string example;
   std::vector<Flags> flags;
   std::function<Status()> run;
+  std::function<Status(const SettingsSource& source)> serve;  // in place of `run`, for one that reloads its settings
 };
+
+std::vector<Command> AllCommands();
+Flags FlagsOf(const Command& command);
 
 Command Bench();
 Command BenchFarm();
 Command BurnIn();
 Command BurnInProcess();
 Command Check();
+Command Completion();
 Command Coordinate();
 Command CrowdProcess();
 Command Demo();
 Command DeviceProcess();
 Command Devices();
 Command Hash();
+Command Import();
 Command Init();
 Command Mine();
 Command Pause();
 Command ProbeProcess();
+Command Report();
 Command Resume();
 Command RunPool();
 Command Search();
@@ -87,6 +102,7 @@ Flag Switch(std::string names, std::string help, bool& field);
 Flag AlgorithmFlag(const Algorithm*& field);
 Flag Required(Flag flag);
 Flag Repeated(Flag flag);
+Flags TypedOnly(Flags flags);
 Flags Joined(const std::vector<Flags>& groups);
 
 class TimeLimit {

@@ -1,7 +1,9 @@
 #include <memory>
 
 #include "cli/farm_flags.h"
+#include "cli/foreign/monitor_ports.h"
 #include "cli/pool_flags.h"
+#include "cli/settings/reloader.h"
 
 namespace adit::cli {
 namespace {
@@ -9,15 +11,19 @@ namespace {
 struct CoordinatorCommand {
   PoolOptions pools;
   CoordinatorOptions coordinator;
+  MonitorOptions monitors;
   TimeLimit limit;
 
-  Status Run() const {
+  Status Serve(const SettingsSource& source) const {
     ADIT_ASSIGN(const UpstreamSettings upstream, pools.Settle());
     EventLoop loop;
+    Reloader reloader(loop, source);
     ADIT_ASSIGN(CoordinatorSettings settings, coordinator.Settle(loop, false));
     settings.upstream = upstream;
     ADIT_ASSIGN(const auto running, Coordinator::Start(loop, settings));
-    RunFarm(loop, *running, limit);
+    ADIT_ASSIGN(const auto ports, monitors.Open(*running));
+    reloader.Serve(running.get(), nullptr);
+    RunFarm(loop, *running, limit, /*shows_cards=*/false);
     return OkStatus();
   }
 };
@@ -31,8 +37,8 @@ Command Coordinate() {
           .example =
               "adit coordinator -a erc918 -o http://pool.example:8080 -u 0xYOUR_ADDRESS --listen 0.0.0.0:7918 "
               "--credentials coordinator.pem",
-          .flags = {self->pools.flags(), self->coordinator.flags(), {self->limit.flag()}},
-          .run = [self] { return self->Run(); }};
+          .flags = {self->pools.flags(), self->coordinator.flags(), {self->monitors.flag(), self->limit.flag()}},
+          .serve = std::bind_front(&CoordinatorCommand::Serve, self)};
 }
 
 }  // namespace adit::cli

@@ -8,6 +8,7 @@
 #include "cli/device_flags.h"
 #include "cli/farm_flags.h"
 #include "cli/farm_view.h"
+#include "cli/settings/source.h"
 #include "io/temporary_folder.h"
 #include "rehearsal/practice_pool.h"
 #include "worker/children.h"
@@ -58,7 +59,7 @@ class Crew {
   }
 
   Status Hire(const std::string& name, const Arguments& devices) {
-    Arguments arguments = {"worker", "--name", name};
+    Arguments arguments = {"worker", kNoSettingsFlag, "--name", name};
     arguments.insert(arguments.end(), common_.begin(), common_.end());
     arguments.insert(arguments.end(), devices.begin(), devices.end());
     arguments.emplace_back(spdlog::should_log(spdlog::level::debug) ? "--verbose" : "--silent");
@@ -105,10 +106,12 @@ struct DemoCommand {
     if (faults) ADIT_TRY(crew.Hire("simulated", {"--simulate=healthy,hangs,fails,drops,corrupts,overheats,numb"}));
 
     const auto show = [&](const v1::FarmStatus& farm) {
-      ShowLive(fmt::format("{}\nThe practice pool, which pays nothing, counts: {}\n", FarmTable(farm),
-                           pool->score().ToString()));
+      const std::string score = "The practice pool, which pays nothing, counts: " + pool->score().ToString();
+      const std::string page = fmt::format("The status page is at http://{}/", coordinator->http_address().ToString());
+      ShowLive(FarmTable(farm, OutputWindow(), {score, page}));
     };
-    const Subscription views = loop.Every(OutputIsTerminal() ? 1s : 2s, [&] { show(coordinator->Snapshot()); });
+    const Subscription views =
+        loop.Every(OutputWindow().is_terminal() ? 1s : 2s, [&] { show(coordinator->Snapshot()); });
     show(RunToTheEnd(loop, *coordinator, limit));
     if (pool->score().invalid + pool->score().duplicate == 0) return OkStatus();
     return Failure(

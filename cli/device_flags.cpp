@@ -12,12 +12,6 @@
 namespace adit::cli {
 namespace {
 
-StatusOr<std::optional<Backend>> ParseBackend(const std::string& text) {
-  const std::string name = absl::AsciiStrToLower(text);
-  if (name == "auto" || BackendNamed(name)) return BackendNamed(name);
-  return Invalid("unknown back end '{}': choose from auto, cuda, opencl, cpu", Printable(text));
-}
-
 StatusOr<std::vector<double>> ParseIntensities(const std::string& text) {
   std::vector<double> intensities;
   for (const absl::string_view part : absl::StrSplit(text, ',')) {
@@ -36,30 +30,42 @@ StatusOr<std::vector<ChosenDevice>> ParseSimulations(const std::string& text) {
   return cards;
 }
 
+}  // namespace
+
+Flags HeatFlags(HeatLimits& heat) {
+  return {{"--tstop", "C", "Pause a card whose core gets this hot; 0 for never (default: 90)",
+           Into(heat.stop, Between(0, 150))},
+          {"--tstart", "C", "Resume it at this (default: 15 below)", Into(heat.start, Between(1, 150))},
+          {"--tstop-memory", "C", "Pause a card whose memory gets this hot, until 15 below (default: 105)",
+           Into(heat.memory_stop, Between(0, 150))}};
+}
+
 Status CheckHeat(const HeatLimits& heat) {
   if (heat.stop == 0 || !heat.start || *heat.start < heat.stop) return OkStatus();
   return Invalid("--tstart ({:g}) is not below --tstop ({:g}): lower it, or leave it out", *heat.start, heat.stop);
 }
 
-}  // namespace
+Status DeviceOptions::SetBackend(const std::string& text) {
+  const std::string name = absl::AsciiStrToLower(text);
+  request.backend = BackendNamed(name);
+  gpus_only = name == "gpu";
+  if (request.backend || gpus_only || name == "auto") return OkStatus();
+  return Invalid("unknown back end '{}': choose from auto, gpu, cuda, opencl, cpu", Printable(text));
+}
 
 Flags DeviceOptions::flags() {
-  return {
-      {"--backend", "NAME", "auto (each GPU on its best back end; the CPU if there is none), cuda, opencl or cpu",
-       Into(request.backend, ParseBackend)},
+  const Flags choice = {
+      {"--backend", "NAME",
+       "auto (each GPU on its best back end; the CPU if there is none), gpu (never the CPU), cuda, opencl or cpu",
+       std::bind_front(&DeviceOptions::SetBackend, this)},
       {"-d,--devices", "LIST", "Indices, UUIDs or PCI ids, as `adit devices` lists them (default: all)",
        Into(request.names, List)},
       {"--opencl-platform", "N", "Use only this OpenCL platform", Into(request.opencl_platform, WholeBetween(0, 255))},
       {"--threads", "N", "Threads of the CPU back end (default: one per core)",
        Into(request.threads, WholeBetween(1, 4096))},
       {"-i,--intensity", "LIST", "log2 of the hashes per launch, for all devices or for each (default: tuned)",
-       Into(request.intensities, ParseIntensities)},
-      {"--tstop", "C", "Pause a card whose core gets this hot; 0 for never (default: 90)",
-       Into(heat.stop, Between(0, 150))},
-      {"--tstart", "C", "Resume it at this (default: 15 below)", Into(heat.start, Between(1, 150))},
-      {"--tstop-memory", "C", "Pause a card whose memory gets this hot, until 15 below (default: 105)",
-       Into(heat.memory_stop, Between(0, 150))},
-  };
+       Into(request.intensities, ParseIntensities)}};
+  return Joined({choice, HeatFlags(heat)});
 }
 
 Flag DeviceOptions::simulation_flag() {
@@ -70,12 +76,17 @@ Flag DeviceOptions::simulation_flag() {
 
 StatusOr<std::vector<ChosenDevice>> DeviceOptions::Probe() const {
   ADIT_TRY(CheckHeat(heat));
-  return simulated.empty() ? ProbeDevices(request) : simulated;
+  return simulated.empty() ? Checked(ProbeDevices(request)) : simulated;
 }
 
 StatusOr<std::vector<ChosenDevice>> DeviceOptions::Choose() const {
   ADIT_TRY(CheckHeat(heat));
-  return SelectDevices(TakeInventory(request.backend), request);
+  return Checked(SelectDevices(TakeInventory(request.backend), request));
+}
+
+StatusOr<std::vector<ChosenDevice>> DeviceOptions::Checked(StatusOr<std::vector<ChosenDevice>> chosen) const {
+  if (!gpus_only || !chosen.ok() || chosen->front().device.is_gpu) return chosen;
+  return Failure("this host shows no GPU: see `adit devices`, or give --backend auto to mine on the CPU");
 }
 
 }  // namespace adit::cli

@@ -6,6 +6,9 @@
 
 namespace adit::cli {
 
+Flags HeatFlags(HeatLimits& heat);
+Status CheckHeat(const HeatLimits& heat);
+
 // The flags that say which devices to use, and how hot they may get.
 struct DeviceOptions {
   Flags flags();
@@ -18,6 +21,11 @@ struct DeviceOptions {
   DeviceRequest request;
   HeatLimits heat;
   std::vector<ChosenDevice> simulated;  // in place of the real ones
+  bool gpus_only = false;
+
+ private:
+  Status SetBackend(const std::string& text);
+  StatusOr<std::vector<ChosenDevice>> Checked(StatusOr<std::vector<ChosenDevice>> chosen) const;
 };
 
 }  // namespace adit::cli

@@ -1,11 +1,15 @@
 #include "cli/farm_flags.h"
 
+#include <absl/strings/match.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstring>
 
 #include "cli/farm_view.h"
+#include "cli/logging.h"
+#include "cli/times.h"
 #include "common/text.h"
 #include "io/listen.h"
 #include "io/script.h"
@@ -25,6 +29,17 @@ Address DefaultAddress(std::uint16_t port, bool any_port_will_do) {
 StatusOr<std::string> ParseName(const std::string& text) {
   if (!text.empty() && text.size() <= kMaxNameBytes) return text;
   return Invalid("a name must have 1 to {} bytes", kMaxNameBytes);
+}
+
+StatusOr<double> ParseWatts(const std::string& text) {
+  for (const auto& [unit, watts] : {std::pair("kW", 1e3), {"MW", 1e6}, {"W", 1.0}, {"", 1.0}}) {
+    if (!absl::EndsWithIgnoreCase(text, unit)) continue;
+    const StatusOr<double> count = Number(text.substr(0, text.size() - std::strlen(unit)), 0, 1e9);
+    // 4.500 is how much of the world writes 4500.
+    if (count.ok() && (*count == 0 || *count * watts >= 20)) return *count * watts;
+    break;
+  }
+  return Invalid("'{}' will not do: give 20 watts or more, as in 4500 or 4.5kW, or 0 for no cap", Printable(text));
 }
 
 auto SpanOf(Seconds unit, double least, double most) {
@@ -57,27 +72,41 @@ OnEvent EventOptions::Open(EventLoop& loop) const {
   };
 }
 
-Flags CoordinatorOptions::flags() {
-  FarmSettings& farm = settings_.farm;
-  const Flags own = {
-      {"--listen", "HOST:PORT", fmt::format("For workers and operators (default: 127.0.0.1:{})", kFarmPort),
-       Into(listen_, HostAndPort)},
-      {"--http", "HOST:PORT", fmt::format("For /metrics, /healthz and /readyz (default: 127.0.0.1:{})", kHttpPort),
-       Into(http_, HostAndPort)},
-      {"--data-dir", "DIR", "For the journal (default: $XDG_STATE_HOME/adit, or ~/.local/state/adit)", Into(data_dir_)},
-      {"--retention", "DAYS", "How long the journal keeps single shares (default: 30)",
-       Into(settings_.journal.retention, SpanOf(24h, 0, 36500))},
+Flags FarmFlags(FarmSettings& farm) {
+  farm.zone = absl::LocalTimeZone();
+  const auto add_hours = [&farm](const std::string& text) {
+    return Into(farm.schedule.emplace_back(), WeekSpan::Parse)(text);
+  };
+  return {
+      Repeated({"--schedule", "HOURS",
+                "Mine only then, as in 'Mon-Fri 22:00-06:00'; give it again for more (default: always)", add_hours}),
+      ZoneFlag(farm.zone),
+      {"--power-cap", "WATTS",
+       "Pause the least efficient cards to stay under this, as in 4500 or 4.5kW (default: 0, for none)",
+       Into(farm.power_cap, ParseWatts)},
       {"--max-share-rate", "N",
        fmt::format("Mine harder shares rather than send more a second (default: {})", farm.max_share_rate),
        Into(farm.max_share_rate, Between(0.001, 1e5))},
       {"--audit-rate", "N", fmt::format("Re-hash at most so many proofs a second (default: {})", farm.audit_rate),
        Into(farm.audit_rate, Between(1, 1e6))},
       {"--ramp", "SECONDS", "Spread the start of an idle farm over this long (default: 5)",
-       Into(farm.ramp, SpanOf(1s, 0, 3600))},
+       Into(farm.ramp, SpanOf(1s, 0, 3600))}};
+}
+
+Flags CoordinatorOptions::flags() {
+  const Flags own = {
+      {"--listen", "HOST:PORT", fmt::format("For workers and operators (default: 127.0.0.1:{})", kFarmPort),
+       Into(listen_, HostAndPort)},
+      {"--http", "HOST:PORT",
+       fmt::format("For the status page, /metrics, /healthz and /readyz (default: 127.0.0.1:{})", kHttpPort),
+       Into(http_, HostAndPort)},
+      {"--data-dir", "DIR", "For the journal (default: $XDG_STATE_HOME/adit, or ~/.local/state/adit)", Into(data_dir_)},
+      {"--retention", "DAYS", "How long the journal keeps single shares (default: 30)",
+       Into(settings_.journal.retention, SpanOf(24h, 0, 36500))},
       Switch("--no-device-metrics", "Leave the series of single devices to the workers' own --http",
              no_device_metrics_),
       events_.flag()};
-  return Joined({own, link_.flags()});
+  return Joined({FarmFlags(settings_.farm), own, link_.flags()});
 }
 
 StatusOr<CoordinatorSettings> CoordinatorOptions::Settle(EventLoop& loop, bool any_port_will_do) const {
@@ -135,10 +164,18 @@ v1::FarmStatus RunToTheEnd(EventLoop& loop, Coordinator& coordinator, const Time
   return last;
 }
 
-void RunFarm(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit) {
-  const Subscription summaries =
-      loop.Every(kSummaryPeriod, [&] { spdlog::info("{}", FarmSummary(coordinator.Overview())); });
-  fmt::print("{}", FarmTable(RunToTheEnd(loop, coordinator, limit)));
+void RunFarm(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit, bool shows_cards) {
+  const auto show = [](const v1::FarmStatus& farm) {
+    fmt::print("\n{}\n", FarmTable(farm, OutputWindow().Scrolling()));
+    static_cast<void>(std::fflush(stdout));
+  };
+  const Subscription summaries = loop.Every(kSummaryPeriod, [&] {
+    if (shows_cards && !LogsJson() && spdlog::should_log(spdlog::level::info)) return show(coordinator.Snapshot());
+    spdlog::info("{}", FarmSummary(coordinator.Overview()));
+  });
+  const v1::FarmStatus last = RunToTheEnd(loop, coordinator, limit);
+  if (LogsJson()) return spdlog::info("{}", FarmSummary(last));
+  show(last);
 }
 
 }  // namespace adit::cli

@@ -23,6 +23,8 @@ class EventOptions {
   std::string command_;
 };
 
+Flags FarmFlags(FarmSettings& farm);
+
 class CoordinatorOptions {
  public:
   Flags flags();
@@ -57,7 +59,7 @@ std::filesystem::path DefaultDataFolder();
 
 // Runs the loop and drains the farm. Gives its state from before that, but with the shares as they ended.
 v1::FarmStatus RunToTheEnd(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit);
-// The same with a line of figures in the log now and then, and the last state printed.
-void RunFarm(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit);
+// The same with the table of cards, or a line of figures in the log, now and then, and the last state printed.
+void RunFarm(EventLoop& loop, Coordinator& coordinator, const TimeLimit& limit, bool shows_cards);
 
 }  // namespace adit::cli

@@ -1,11 +1,12 @@
 #include "cli/farm_view.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 
-#include "cli/table.h"
+#include "cli/card_table.h"
 #include "common/rate.h"
 #include "common/text.h"
 #include "coordinator/job.h"
@@ -14,22 +15,9 @@
 namespace adit::cli {
 namespace {
 
-using Counts = google::protobuf::Map<std::string, double>;
-
-double CountOf(const Counts& shares, std::string_view result) {
-  const auto found = shares.find(std::string(result));
-  return found == shares.end() ? 0 : found->second;
-}
-
 std::string Uptime(double seconds) {
   const auto whole = static_cast<std::int64_t>(seconds);
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
-}
-
-std::string ProvenRate(const v1::DeviceStatus& device) {
-  const double rate = device.proven_hashes_per_second();
-  return FormatRate(rate) +
-         (rate > 0 ? fmt::format(" +-{:.1f}%", 50 * (device.proven_high() - device.proven_low()) / rate) : "");
 }
 
 // Where the devices' time has gone, and what accepted work has cost.
@@ -53,24 +41,52 @@ std::string LedgerLine(const v1::FarmStatus& farm) {
   }
   const std::string cost =
       metered_work > 0 ? fmt::format("; {:.4g} J per accepted GH", joules / metered_work * 1e9) : "";
-  return fmt::format("time: {}{}\n", fmt::join(parts, ", "), cost);
+  return fmt::format("time: {}{}", fmt::join(parts, ", "), cost);
 }
 
-Row DeviceRow(const v1::WorkerStatus& worker, const v1::DeviceStatus& device) {
-  const auto count = [&](std::string_view result) { return CountOf(device.shares(), result); };
-  const v1::Sensors& sensors = device.sensors();
-  return {worker.name(),
-          device.id(),
-          Printable(device.model(), 24),
-          device.backend(),
-          device.state(),
-          FormatRate(device.hashes_per_second()),
-          ProvenRate(device),
-          sensors.has_temperature_celsius() ? fmt::format("{:.0f} C", sensors.temperature_celsius()) : "-",
-          sensors.has_power_watts() ? fmt::format("{:.0f} W", sensors.power_watts()) : "-",
-          fmt::format("{:.0f}", count("accepted")),
-          fmt::format("{:.0f}", count("stale") + count("unknown")),
-          fmt::format("{:.0f}", count("rejected") + count("duplicate") + count("invalid"))};
+struct Remark {
+  std::string text;
+  Tone tone = Tone::kPlain;
+};
+
+std::vector<Remark> Heading(const v1::FarmStatus& farm) {
+  std::string power = farm.power_watts() > 0 ? fmt::format("; {:.0f} W", farm.power_watts()) : "";
+  if (farm.power_cap_watts() > 0) power += fmt::format("; capped at {:.0f} W", farm.power_cap_watts());
+  const auto active = std::ranges::find(farm.upstreams(), "mining", &v1::UpstreamStatus::state);
+  std::string pool = active == farm.upstreams().end() ? "no pool gives work" : active->url() + ": mining";
+  if (active != farm.upstreams().end() && active->latency_seconds() > 0) {
+    pool += fmt::format(", latency {:.0f} ms", std::ceil(1000 * active->latency_seconds()));
+  }
+  return {{FarmSummary(farm), Tone::kHeading},
+          {fmt::format("{}{}; up {}", pool, power, Uptime(farm.uptime_seconds())),
+           farm.has_job() ? Tone::kGood : Tone::kBad}};
+}
+
+// The gravest first.
+std::vector<Remark> Problems(const v1::FarmStatus& farm, const std::vector<Card>& cards) {
+  std::vector<Remark> problems;
+  for (const v1::UpstreamStatus& pool : farm.upstreams()) {
+    if (!pool.problem().empty())
+      problems.push_back({fmt::format("{}: {}: {}", pool.url(), pool.state(), pool.problem()), Tone::kBad});
+  }
+  if (!farm.journal_problem().empty())
+    problems.push_back({"the journal has trouble: " + farm.journal_problem(), Tone::kBad});
+  if (farm.paused()) problems.push_back({"the farm is paused: `adit resume` starts it", Tone::kDoubtful});
+  if (farm.off_schedule()) problems.push_back({"the farm waits for the next hours of its schedule", Tone::kDoubtful});
+  for (const std::string& warning : farm.warnings()) problems.push_back({"warning: " + warning, Tone::kDoubtful});
+  for (const v1::WorkerStatus& worker : farm.workers()) {
+    if (worker.lost())
+      problems.push_back({fmt::format("worker {} is lost: it went without a word", worker.name()), Tone::kBad});
+  }
+  for (const Card& card : cards) {
+    const v1::DeviceStatus& device = *card.device;
+    const auto add = [&](const std::string& what, const std::string& why) {
+      problems.push_back({fmt::format("{} of {} ({}): {}", device.id(), card.worker->name(), what, why), card.tone()});
+    };
+    if (device.standing() != "good") add(device.standing(), device.standing_reason());
+    if (!device.fault().empty()) add(device.state(), device.fault());
+  }
+  return problems;
 }
 
 }  // namespace
@@ -86,35 +102,31 @@ std::string FarmSummary(const v1::FarmStatus& farm) {
                      fmt::join(shares, ", "));
 }
 
-std::string FarmTable(const v1::FarmStatus& farm) {
-  std::string text = fmt::format("{}; up {}\n", FarmSummary(farm), Uptime(farm.uptime_seconds()));
-  const auto line = [&text](const std::string& said) { text += Printable(said, 1000) + "\n"; };
-  for (const v1::UpstreamStatus& pool : farm.upstreams()) {
-    line(fmt::format("{}: {}{}{}", pool.url(), pool.state(), pool.problem().empty() ? "" : ": ", pool.problem()));
+std::string FarmTable(const v1::FarmStatus& farm, const Window& window, const std::vector<std::string>& footer) {
+  constexpr std::size_t kLeastForCards = 3;
+  const std::vector<Card> cards = WorstFirst(farm);
+  std::vector<Remark> above = Heading(farm);
+  std::vector<Remark> problems = Problems(farm, cards);
+  const std::size_t most =
+      std::max(window.rows / 4, window.rows - std::min(window.rows, cards.size() + footer.size() + 5));
+  if (const std::size_t count = problems.size(); count > most && most > 0) {
+    problems.resize(most - 1);
+    problems.push_back(
+        {fmt::format("and {} more problem(s): `adit status` lists them", count - most + 1), Tone::kDoubtful});
   }
-  for (const std::string& warning : farm.warnings()) line("warning: " + warning);
-  if (!farm.journal_problem().empty()) line("the journal has trouble: " + farm.journal_problem());
-  if (farm.paused()) line("the farm is paused: `adit resume` starts it");
+  above.insert(above.end(), problems.begin(), problems.end());
+  above.push_back({""});
+  std::vector<std::string> below = {cards.empty() ? "No worker has joined." : LedgerLine(farm)};
+  below.insert(below.end(), footer.begin(), footer.end());
+  above.resize(std::min(above.size(), window.rows));
+  below.resize(std::min(below.size(), window.rows - std::min(window.rows, above.size() + kLeastForCards)));
 
-  std::vector<Row> rows = {
-      {"WORKER", "DEVICE", "MODEL", "BACK END", "STATE", "RATE", "PROVEN", "HEAT", "POWER", "ACCEPTED", "LOST", "BAD"}};
-  for (const v1::WorkerStatus& worker : farm.workers()) {
-    for (const v1::DeviceStatus& device : worker.devices()) {
-      rows.push_back(DeviceRow(worker, device));
-      const std::string card = fmt::format("{} of {}", device.id(), worker.name());
-      if (!device.fault().empty()) line(fmt::format("{} ({}): {}", card, device.state(), device.fault()));
-      if (device.standing() != "good")
-        line(fmt::format("{} ({}): {}", card, device.standing(), device.standing_reason()));
-    }
-  }
-  return text + "\n" + (rows.size() > 1 ? FormatTable(rows) + LedgerLine(farm) : "No worker has joined.\n");
-}
-
-bool OutputIsTerminal() { return isatty(STDOUT_FILENO) == 1; }
-
-void ShowLive(const std::string& view) {
-  fmt::print("{}{}\n", OutputIsTerminal() ? "\x1b[H\x1b[J" : "", view);
-  static_cast<void>(std::fflush(stdout));
+  std::string text;
+  for (const auto& [said, tone] : above) text += window.Line(said, tone);
+  const std::size_t room = window.rows - above.size() - below.size();
+  if (!cards.empty() && room >= kLeastForCards) text += CardTable(cards, window, room);
+  for (const std::string& said : below) text += window.Line(said);
+  return text;
 }
 
 }  // namespace adit::cli

@@ -2,16 +2,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "adit/v1/control.pb.h"
+#include "cli/window.h"
 
 namespace adit::cli {
 
 std::string FarmSummary(const v1::FarmStatus& farm);  // one line, without its end
-std::string FarmTable(const v1::FarmStatus& farm);
-
-// Takes the place of the last view on a terminal, and follows it in a file or a pipe.
-void ShowLive(const std::string& view);
-bool OutputIsTerminal();
+// Problems come first. What the window has no room for is left out, the least important first.
+std::string FarmTable(const v1::FarmStatus& farm, const Window& window, const std::vector<std::string>& footer = {});
 
 }  // namespace adit::cli

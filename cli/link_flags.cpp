@@ -1,5 +1,7 @@
 #include "cli/link_flags.h"
 
+#include <spdlog/spdlog.h>
+
 namespace adit::cli {
 
 Flags LinkOptions::flags() {
@@ -22,17 +24,24 @@ std::vector<std::string> LinkOptions::AsArguments() const {
   return {credentials_.empty() ? "--insecure" : "--credentials=" + credentials_};
 }
 
-StatusOr<Address> CoordinatorAddress(const std::string& text) { return Address::Parse(text, kFarmPort); }
-
-Flags ControlOptions::flags() {
-  return Joined({{{"--coordinator", "HOST:PORT", fmt::format("The farm's (default: 127.0.0.1:{})", kFarmPort),
-                   Into(coordinator_, CoordinatorAddress)}},
-                 link_.flags()});
+Flag CoordinatorsFlag(const std::string& help, std::vector<Address>& coordinators) {
+  const auto add = [&coordinators](const std::string& text) -> Status {
+    ADIT_ASSIGN(const std::vector<std::string> addresses, List(text));
+    for (const std::string& address : addresses) {
+      ADIT_ASSIGN(coordinators.emplace_back(), Address::Parse(address, kFarmPort));
+    }
+    return OkStatus();
+  };
+  return Repeated({"--coordinator", "HOST:PORT", fmt::format("{} (default: 127.0.0.1:{})", help, kFarmPort), add});
 }
 
+Flags ControlOptions::flags() { return Joined({{CoordinatorsFlag("The farm's", coordinators_)}, link_.flags()}); }
+
 StatusOr<ControlClient> ControlOptions::Open() const {
-  ADIT_ASSIGN(auto credentials, link_.Open({coordinator_}));
-  return ControlClient{coordinator_, std::move(credentials)};
+  const Address coordinator = coordinators_.empty() ? Address{"127.0.0.1", kFarmPort} : coordinators_.front();
+  if (coordinators_.size() > 1) spdlog::info("asking the first coordinator, {}, alone", coordinator.ToString());
+  ADIT_ASSIGN(auto credentials, link_.Open({coordinator}));
+  return ControlClient{coordinator, std::move(credentials)};
 }
 
 }  // namespace adit::cli

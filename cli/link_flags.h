@@ -23,7 +23,7 @@ class LinkOptions {
   bool insecure_ = false;
 };
 
-StatusOr<Address> CoordinatorAddress(const std::string& text);
+Flag CoordinatorsFlag(const std::string& help, std::vector<Address>& coordinators);
 
 // For the operator's commands.
 class ControlOptions {
@@ -32,7 +32,7 @@ class ControlOptions {
   StatusOr<ControlClient> Open() const;
 
  private:
-  Address coordinator_{"127.0.0.1", kFarmPort};
+  std::vector<Address> coordinators_;  // a worker's settings may name standbys too; the first is asked
   LinkOptions link_;
 };
 

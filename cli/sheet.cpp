@@ -29,6 +29,10 @@ std::string TextIn(const Sheet::Cell& cell, Format format) {
     if (format == Format::kTable) return *text;
     return format == Format::kCsv ? CsvText(*text) : WriteJson(*text);
   }
+  if (std::holds_alternative<std::nullptr_t>(cell)) {
+    if (format == Format::kTable) return "-";
+    return format == Format::kJson ? "null" : "";
+  }
   const double number = std::get<double>(cell);
   if (format != Format::kTable || (number == std::round(number) && number < 1e9)) return fmt::format("{}", number);
   return number < 1e6 ? fmt::format("{:.2f}", number) : fmt::format("{:.4g}", number);
@@ -42,7 +46,8 @@ Flags FormatFlags(Format& format) {
       return std::exchange(format, chosen) == Format::kTable ? OkStatus() : Invalid("choose either --json or --csv");
     };
   };
-  return {{"--json", "", "Print JSON", choose(Format::kJson)}, {"--csv", "", "Print CSV", choose(Format::kCsv)}};
+  return TypedOnly(
+      {{"--json", "", "Print JSON", choose(Format::kJson)}, {"--csv", "", "Print CSV", choose(Format::kCsv)}});
 }
 
 std::string Sheet::Render(Format format) const {

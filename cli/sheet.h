@@ -15,7 +15,7 @@ enum class Format : std::uint8_t { kTable, kJson, kCsv };
 Flags FormatFlags(Format& format);
 
 struct Sheet {
-  using Cell = std::variant<std::string, double>;
+  using Cell = std::variant<std::string, double, std::nullptr_t>;  // the last is not known
 
   std::string Render(Format format) const;
 

@@ -1,9 +1,9 @@
-#include <google/protobuf/util/json_util.h>
-
 #include <memory>
 
 #include "cli/farm_view.h"
 #include "cli/link_flags.h"
+#include "cli/logging.h"
+#include "proto/json_form.h"
 
 namespace adit::cli {
 namespace {
@@ -17,23 +17,15 @@ struct StatusCommand {
 
   Status Show() const {
     ADIT_ASSIGN(const v1::FarmStatus farm, client.GetStatus());
-    if (watch && !json) {
-      ShowLive(FarmTable(farm));
-    } else {
-      fmt::print("{}", json ? AsJson(farm) : FarmTable(farm));
+    if (json) {
+      fmt::print("{}{}", JsonOf(farm, /*indented=*/!watch), watch ? "\n" : "");
       static_cast<void>(std::fflush(stdout));
+    } else if (watch) {
+      ShowLive(FarmTable(farm, OutputWindow()));
+    } else {
+      fmt::print("{}", FarmTable(farm, OutputWindow().Scrolling()));
     }
     return OkStatus();
-  }
-
-  std::string AsJson(const v1::FarmStatus& farm) const {
-    google::protobuf::util::JsonPrintOptions options;
-    options.add_whitespace = !watch;
-    options.always_print_primitive_fields = true;
-    options.preserve_proto_field_names = true;
-    std::string text;
-    static_cast<void>(google::protobuf::util::MessageToJsonString(farm, &text, options));  // only an Any can fail
-    return watch ? text + "\n" : text;
   }
 
   Status Run() {
@@ -42,7 +34,10 @@ struct StatusCommand {
     EventLoop loop;
     ADIT_TRY(Show());
     const Subscription views = loop.Every(1s, [this] {  // it outlasts a restart of the coordinator
-      if (const Status status = Show(); !status.ok()) fmt::print(stderr, "adit: {}\n", Reason(status));
+      const Status status = Show();
+      if (status.ok()) return;
+      if (!json && OutputWindow().is_terminal()) ShowLive("");  // old figures would pass for live ones
+      LogFailure(status);
     });
     limit.Run(loop);
     return OkStatus();

@@ -21,8 +21,9 @@ struct SteerCommand {
       if (text.empty()) return Invalid("it is empty: leave the flag out to mean all");
       return text;
     };
-    return {{"--worker", "NAME", "Only this worker (default: the whole farm)", Into(worker, not_empty)},
-            {"--device", "ID", "Only this device of that worker: its id, index or UUID", Into(device, not_empty)}};
+    return TypedOnly(
+        {{"--worker", "NAME", "Only this worker (default: the whole farm)", Into(worker, not_empty)},
+         {"--device", "ID", "Only this device of that worker: its id, index or UUID", Into(device, not_empty)}});
   }
 
   Status Run(bool paused) const {
@@ -35,6 +36,7 @@ struct SteerCommand {
     ADIT_ASSIGN(const v1::SteerReply reply, client.Steer(request, paused));
     fmt::print("{} {} device(s){}\n", paused ? "paused" : "resumed", reply.devices(),
                until > 0 ? " until " + FormatUtc(until) : "");
+    if (!paused && reply.off_schedule()) fmt::print("they wait for the next hours of the farm's schedule\n");
     return OkStatus();
   }
 };
@@ -61,14 +63,14 @@ Command Pause() {
   const auto future = [](const std::string& text) {
     return ParseTime(text, Tense::kFuture, absl::Now(), absl::LocalTimeZone());
   };
-  return {
-      .name = "pause",
-      .summary = "Stop the farm, a worker or a device, and free its GPUs",
-      .example = "adit pause --worker rig7 --until 2h",
-      .flags = {self->flags(),
-                {{"--until", "TIME", "As in 90m, 07:30 or '2026-12-25 07:30', local time", Into(self->until, future)}},
-                self->control.flags()},
-      .run = [self] { return self->Run(true); }};
+  return {.name = "pause",
+          .summary = "Stop the farm, a worker or a device, and free its GPUs",
+          .example = "adit pause --worker rig7 --until 2h",
+          .flags = {self->flags(),
+                    TypedOnly({{"--until", "TIME", "As in 90m, 07:30 or '2026-12-25 07:30', local time",
+                                Into(self->until, future)}}),
+                    self->control.flags()},
+          .run = [self] { return self->Run(true); }};
 }
 
 Command Resume() {
@@ -85,8 +87,8 @@ Command SwitchPool() {
   return {.name = "switch-pool",
           .summary = "Move the farm to other pools, once the first of them has given a job",
           .example = "adit switch-pool -a gostd -o stratum+tcp://pool.example:3333 -u YOUR_LOGIN",
-          .flags = {self->pools.choice_flags(),
-                    {Switch("--back", "Return to the pools of the coordinator's own settings", self->back)},
+          .flags = {TypedOnly(self->pools.choice_flags()),
+                    TypedOnly({Switch("--back", "Return to the pools of the coordinator's own settings", self->back)}),
                     self->control.flags()},
           .run = [self] { return self->Run(); }};
 }

@@ -46,6 +46,14 @@ StatusOr<double> ParseTime(const std::string& text, Tense tense, absl::Time now,
       Printable(text));
 }
 
+Flag ZoneFlag(absl::TimeZone& zone) {
+  return {"--time-zone", "ZONE", "As in Europe/Berlin or UTC (default: this host's)", [&zone](const std::string& name) {
+            if (absl::LoadTimeZone(name, &zone)) return OkStatus();
+            return Invalid("unknown time zone '{}': name one in /usr/share/zoneinfo, as in Europe/Berlin",
+                           Printable(name));
+          }};
+}
+
 std::string FormatUtc(double unix_time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::UnixEpoch() + absl::Seconds(unix_time), absl::UTCTimeZone());
 }

@@ -17,18 +17,19 @@ namespace {
 constexpr const char* kPasswordVariable = "ADIT_KEYSTORE_PASSWORD";
 
 StatusOr<std::string> Password(const std::string& file) {
-  const char* const variable = secure_getenv(kPasswordVariable);
-  const std::optional<std::string> inherited =
-      variable == nullptr ? std::nullopt : std::optional<std::string>(variable);
-  unsetenv(kPasswordVariable);  // NOLINT(concurrency-mt-unsafe): no thread runs yet; no child is to inherit it
+  static std::optional<std::string> known;  // for a reload of the settings
+  if (const char* const variable = secure_getenv(kPasswordVariable)) {
+    known = variable;
+    unsetenv(kPasswordVariable);  // NOLINT(concurrency-mt-unsafe): no other thread reads it; no child is to inherit it
+  }
   if (!file.empty()) {
     ADIT_ASSIGN(const std::string text, ReadTextFile(file, "--keystore-password-file"));
     return text.substr(0, text.find_first_of("\r\n"));
   }
-  if (inherited) return *inherited;
+  if (known) return *known;
   std::array<char, 1024> typed{};
   if (isatty(STDIN_FILENO) == 1 && EVP_read_pw_string(typed.data(), typed.size() - 1, "Keystore password: ", 0) == 0) {
-    return std::string(typed.data());
+    return known.emplace(typed.data());
   }
   return Invalid("no password for the keystore: give --keystore-password-file, or set {}", kPasswordVariable);
 }

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/farm_flags.h"
+#include "cli/settings/reloader.h"
 #include "rehearsal/simulated_card.h"
 #include "worker/children.h"
 
@@ -15,25 +16,20 @@ struct WorkerCommand {
   EventOptions events;
   TimeLimit limit;
 
-  Status AddCoordinators(const std::string& text) {
-    ADIT_ASSIGN(const std::vector<std::string> addresses, List(text));
-    for (const std::string& address : addresses)
-      ADIT_TRY(Into(coordinators.emplace_back(), CoordinatorAddress)(address));
-    return OkStatus();
-  }
-
-  Status Run() {
+  Status Serve(const SettingsSource& source) {
     if (coordinators.empty()) coordinators = {{"127.0.0.1", kFarmPort}};
     ADIT_ASSIGN(const auto credentials, link.Open(coordinators));
     if (credentials && credentials->identity().role == Role::kOperator) {
       return Invalid("--credentials is for the role of operator: give worker.pem");
     }
     EventLoop loop;
+    Reloader reloader(loop, source);
     ADIT_ASSIGN(WorkerSettings settings, worker.Settle());
     settings.link = {coordinators, credentials};
     settings.http = http;
     settings.on_event = events.Open(loop);
     ADIT_ASSIGN(const auto supervisor, Supervisor::Start(loop, settings));
+    reloader.Serve(nullptr, supervisor.get());
     limit.Run(loop, {supervisor->Draining()});
     return OkStatus();
   }
@@ -46,15 +42,13 @@ Command Work() {
   return {.name = "worker",
           .summary = "Put this host's devices to work for a coordinator",
           .example = "adit worker --coordinator 10.0.0.1:7918 --credentials worker.pem --name rig1",
-          .flags = {{Repeated({"--coordinator", "HOST:PORT",
-                               fmt::format("Each further one is a standby (default: 127.0.0.1:{})", kFarmPort),
-                               std::bind_front(&WorkerCommand::AddCoordinators, self.get())}),
+          .flags = {{CoordinatorsFlag("Each further one is a standby", self->coordinators),
                      {"--http", "HOST:PORT", "Serve /metrics, /healthz and /readyz", Into(self->http, HostAndPort)},
                      self->events.flag(),
                      self->limit.flag()},
                     self->link.flags(),
                     self->worker.flags()},
-          .run = [self] { return self->Run(); }};
+          .serve = std::bind_front(&WorkerCommand::Serve, self)};
 }
 
 Command ProbeProcess() { return {.name = kProbeCommand, .run = RunProbeProcess}; }

@@ -1,0 +1,63 @@
+#include "cli/foreign/flags.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "cli/command.h"
+#include "cli/foreign/solidity.h"
+#include "cli/foreign/table.h"
+
+namespace adit::cli {
+namespace {
+
+// "--name=value", "name=value" and "-nvalue" carry their value.
+Translation::Option Split(const std::string& argument) {
+  const bool is_short = argument.size() > 2 && argument[0] == '-' && argument[1] != '-';
+  const std::size_t end = is_short ? 2 : argument.find('=');
+  if (end == std::string::npos) return {argument};
+  return {argument.substr(0, end), argument.substr(is_short ? end : end + 1)};
+}
+
+StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
+  const Flags ours = Joined({FlagsOf(Mine()), {{"-c,--config", "FILE"}}});
+  Translation translation;
+  std::map<std::string, std::string> solidity;
+  for (auto next = arguments.begin() + 1; next != arguments.end();) {
+    const std::string& argument = *next++;
+    auto [name, value] = Split(argument);
+    const ForeignFlag* const foreign = ForeignFlagNamed(name);
+    if (IsSolidityMinerKey(name)) {
+      solidity[name] = value.value_or("true");
+    } else if (foreign == nullptr) {
+      const Flag* const flag = FlagNamed(ours, name);
+      const bool value_follows = flag != nullptr && !flag->value_name.empty() && !value && next != arguments.end();
+      translation.options.push_back({argument, value_follows ? std::optional(*next++) : std::nullopt});
+    } else {
+      if (foreign->takes == ForeignFlag::Takes::kValue && !value) {
+        if (next == arguments.end()) return Invalid("{} needs a value", name);
+        value = *next++;
+      }
+      foreign->action(name, value.value_or(""), translation);
+    }
+  }
+  if (!solidity.empty()) TranslateSolidityMiner(solidity, translation);
+  return translation;
+}
+
+}  // namespace
+
+bool IsSolidityMinerFlag(const std::string& argument) { return IsSolidityMinerKey(Split(argument).flag); }
+
+StatusOr<std::vector<std::string>> InOurFlags(const std::vector<std::string>& arguments) {
+  ADIT_ASSIGN(const Translation translation, Translate(arguments));
+  if (!translation.refused.empty()) return Invalid("{}", fmt::join(translation.refused, "; "));
+  for (const std::string& note : translation.passed_over) spdlog::warn("passing over {}", note);
+  std::vector<std::string> translated = {translation.command};
+  for (const auto& [flag, value] : translation.options) {
+    translated.push_back(flag);
+    if (value) translated.push_back(*value);
+  }
+  return translated;
+}
+
+}  // namespace adit::cli

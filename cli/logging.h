@@ -1,0 +1,15 @@
+// The log, on standard error. Whatever a message holds, it is one line without control characters.
+#pragma once
+
+#include "cli/command.h"
+
+namespace adit::cli {
+
+void StartLog();
+Flags LogFlags();
+void LogFailure(const Status& status);  // the last word of a command, shown however quiet the log is
+
+bool LogsJson();
+bool AllowsColour();  // unless NO_COLOR or --no-color forbids it
+
+}  // namespace adit::cli

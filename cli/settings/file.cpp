@@ -1,0 +1,139 @@
+#include "cli/settings/file.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/text.h"
+
+namespace adit::cli {
+namespace {
+
+class Reader {
+ public:
+  Reader(const std::string& path, const Flags& known) : path_(path), known_(known) {}
+
+  StatusOr<SettingsFile> Read(const toml::table& table) const {
+    SettingsFile file;
+    for (const auto& [key, node] : table) {
+      ADIT_TRY(key == "fallback" ? AddFallbacks(node, file.fallbacks) : Add(key, node, file.own));
+    }
+    return file;
+  }
+
+ private:
+  std::string Origin(const toml::node& node, std::string_view key) const {
+    return fmt::format("{}, line {}: {}", path_, node.source().begin.line, Printable(key, 64));
+  }
+
+  Status AddFallbacks(const toml::node& node, Settings& settings) const {
+    if (!node.is_array_of_tables()) return Invalid("{}: begin each with a line [[fallback]]", Origin(node, "fallback"));
+    for (const toml::node& table : *node.as_array()) {
+      Settings pool;
+      for (const auto& [key, value] : *table.as_table()) ADIT_TRY(Add(key, value, pool));
+      const auto rest = std::ranges::stable_partition(pool, [](const Setting& each) { return each.key == "url"; });
+      if (const auto stray = std::ranges::find_if_not(rest, IsOfAPool, &Setting::key); stray != rest.end()) {
+        return Invalid("{}: it is for the whole farm: move it above the first [[fallback]]", stray->origin);
+      }
+      if (pool.size() != rest.size() + 1) return Invalid("{}: give it one url", Origin(table, "fallback"));
+      settings.insert(settings.end(), pool.begin(), pool.end());
+    }
+    return OkStatus();
+  }
+
+  Status Add(std::string_view key, const toml::node& node, Settings& settings) const {
+    const Flag* const flag = FlagNamed(known_, fmt::format("--{}", key));
+    if (flag == nullptr) return Invalid("{}: {}", Origin(node, key), Advice(std::string(key), node));
+    if (std::ranges::count(settings, flag->key(), &Setting::key) > 0) {
+      return Invalid("{}: it is set twice, under two of its names: keep one", Origin(node, key));
+    }
+    std::vector<std::string> texts;
+    const toml::array* const list = node.as_array();
+    if (list != nullptr && (IsOfAPool(flag->key()) || (!flag->repeats && flag->value_name != "LIST"))) {
+      return Invalid("{}: give one value, not a list", Origin(node, key));
+    }
+    for (std::size_t i = 0; i < (list != nullptr ? list->size() : 1); ++i) {
+      const toml::node& item = list != nullptr ? (*list)[i] : node;
+      const StatusOr<std::string> text = TextOf(item, *flag);
+      if (!text.ok()) return Invalid("{}: {}", Origin(item, key), Reason(text.status()));
+      if (flag->repeats) settings.push_back({flag->key(), *text, Origin(item, key)});
+      texts.push_back(*text);
+    }
+    if (!flag->repeats) settings.push_back({flag->key(), fmt::format("{}", fmt::join(texts, ",")), Origin(node, key)});
+    return OkStatus();
+  }
+
+  StatusOr<std::string> TextOf(const toml::node& node, const Flag& flag) const {
+    const std::string& kind = flag.value_name;
+    if (kind.empty()) {
+      if (node.is_boolean()) return std::string(node.value_or(false) ? "true" : "false");
+      return Invalid("give true or false, without quotes");
+    }
+    if (const auto* const text = node.as_string()) {
+      if (kind == "PASSWORD") return text->get();
+      const std::string bare(absl::StripAsciiWhitespace(text->get()));
+      const bool is_path = (kind == "FILE" || kind == "DIR") && !bare.empty();
+      return is_path ? (std::filesystem::path(path_).parent_path() / bare).string() : bare;
+    }
+    // A number does not keep its spelling: 0x0a is 10, and 1.50 is 1.5.
+    const bool is_text = kind == "PASSWORD" || kind == "USER" || kind == "NAME";
+    if (const auto* const whole = node.as_integer();
+        whole != nullptr && whole->flags() == toml::value_flags::none && !is_text) {
+      return std::to_string(whole->get());
+    }
+    if (node.is_floating_point() && !is_text) return fmt::format("{}", node.value_or(0.0));
+    return Invalid("put its value in quotes, as in {} = \"{}\"", flag.key(), kind);
+  }
+
+  std::string Advice(const std::string& key, const toml::node& node) const {
+    std::vector<std::string> keys = {"fallback"};
+    for (const Flag& flag : known_) {
+      for (const std::string& name : flag.Names()) {
+        if (name == "-" + key) return fmt::format("unknown key: did you mean '{}'?", flag.key());
+        if (name.starts_with("--")) keys.push_back(name.substr(2));
+      }
+    }
+    const std::string nearest = Nearest(key, keys);
+    if (node.is_table()) return "unknown table: keys stand at the top of the file, and the only table is [[fallback]]";
+    if (nearest.empty()) return "unknown key: the keys are the long flags of `adit COMMAND --help`";
+    return fmt::format("unknown key: did you mean '{}'?", nearest);
+  }
+
+  const std::string& path_;
+  const Flags& known_;
+};
+
+// toml++ would quote a part of the value, which may be a secret.
+Status SyntaxError(const toml::parse_error& error, const std::string& text, const std::string& path) {
+  const std::vector<std::string> lines = absl::StrSplit(text, '\n');
+  const std::size_t number = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
+  const std::size_t equals = lines[number - 1].find('=');
+  if (equals == std::string::npos) {
+    return Invalid(
+        "{}, line {}: this is not TOML: write key = \"value\", or [[fallback]], and close each quote and list", path,
+        number);
+  }
+  const bool is_repeated = error.description().find("redefine") != std::string_view::npos;
+  return Invalid("{}, line {}: {}: {}", path, number,
+                 Printable(std::string(absl::StripAsciiWhitespace(lines[number - 1].substr(0, equals))), 64),
+                 is_repeated ? "it is set twice: keep one, or make a list of them, as in [\"a\", \"b\"]"
+                             : "this is not TOML: put text in straight quotes (single ones if it has a backslash), and "
+                               "write numbers as 1234.5");
+}
+
+}  // namespace
+
+StatusOr<SettingsFile> ParseSettings(const std::string& text, const std::string& path, const Flags& known) try {
+  if (absl::StripLeadingAsciiWhitespace(text).substr(0, 1) == "{") {
+    return Invalid("{0} is JSON: if it is another miner's, `adit import {0}` turns it into settings", path);
+  }
+  return Reader(path, known).Read(toml::parse(text));
+} catch (const toml::parse_error& error) {
+  return SyntaxError(error, text, path);
+}
+
+}  // namespace adit::cli

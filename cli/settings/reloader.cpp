@@ -1,0 +1,77 @@
+#include "cli/settings/reloader.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "cli/farm_flags.h"
+#include "cli/pool_flags.h"
+#include "common/text.h"
+
+namespace adit::cli {
+
+Reloader::Reloader(EventLoop& loop, const SettingsSource& source)
+    : loop_(loop), source_(source), running_(source.first), hang_ups_(loop.OnHangUp([this] {
+        if (++requests_ == 1) Begin();
+      })) {}
+
+void Reloader::Serve(Coordinator* coordinator, Supervisor* supervisor) {
+  coordinator_ = coordinator;
+  supervisor_ = supervisor;
+}
+
+// Off the loop, since a keystore takes a second to open.
+void Reloader::Begin() {
+  loop_.InBackground([this, source = source_, running = running_]() -> Task {
+    return [this, change = Prepare(source, running)] {
+      if (!change.ok() || coordinator_ == nullptr) return End(change);
+      coordinator_->Reload(change->farm, change->upstream,
+                           [this, change](const Status& status) { End(status.ok() ? change : status); });
+    };
+  });
+}
+
+StatusOr<Reloader::Change> Reloader::Prepare(const SettingsSource& source, const Settings& running) {
+  Change change;
+  ADIT_ASSIGN(change.settings, source.Read());
+  const Command command = source.FreshCommand();
+  ADIT_TRY(Apply(change.settings, Joined(command.flags)));  // to find the mistakes that would stop the next start
+
+  PoolOptions pools;
+  const Flags pool_flags = pools.flags();
+  const Flags live = Joined({pool_flags, FarmFlags(change.farm), HeatFlags(change.heat)});
+  ADIT_TRY(Apply(change.settings, live));
+  ADIT_TRY(CheckHeat(change.heat));
+  const auto is_of_pools = [&](const std::string& key) { return FlagNamed(pool_flags, "--" + key) != nullptr; };
+  if (std::ranges::any_of(ChangedKeys(running, change.settings), is_of_pools)) {
+    ADIT_ASSIGN(change.upstream, pools.Settle());
+  }
+  for (const std::string& key : ChangedKeys(source.first, change.settings)) {
+    if (FlagNamed(live, "--" + key) == nullptr) change.left_for_restart.push_back(key);
+  }
+  return change;
+}
+
+void Reloader::End(const StatusOr<Change>& change) {
+  if (change.ok()) {
+    const std::set<std::string> changed = ChangedKeys(std::exchange(running_, change->settings), change->settings);
+    if (supervisor_ != nullptr) supervisor_->Adopt(change->heat);
+    spdlog::info("reloaded the settings; {}",
+                 changed.empty() ? "none has changed" : fmt::format("changed: {}", fmt::join(changed, ", ")));
+    if (!change->left_for_restart.empty()) {
+      spdlog::warn("these take a restart to change: {}", fmt::join(change->left_for_restart, ", "));
+    }
+  } else {
+    const v1::Event event = MakeEvent("reload_failed", WithoutKeys(Printable(Reason(change.status()), 1000)));
+    if (coordinator_ != nullptr) {
+      coordinator_->OnEvent(event);
+    } else {
+      supervisor_->Announce(event);
+    }
+  }
+  requests_ = requests_ > 1 ? 1 : 0;
+  if (requests_ == 1) Begin();
+}
+
+}  // namespace adit::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/settings/source.h"
+#include "coordinator/coordinator.h"
+#include "worker/supervisor.h"
+
+namespace adit::cli {
+
+// Reads the settings again on SIGHUP. Those that can change take effect all together, or not at all.
+class Reloader {
+ public:
+  Reloader(EventLoop& loop, const SettingsSource& source);
+  void Serve(Coordinator* coordinator, Supervisor* supervisor);  // before the loop runs; either may be null
+
+ private:
+  struct Change {
+    Settings settings;
+    FarmSettings farm;
+    HeatLimits heat;
+    std::optional<UpstreamSettings> upstream;  // if it differs
+    std::vector<std::string> left_for_restart;
+  };
+
+  void Begin();
+  static StatusOr<Change> Prepare(const SettingsSource& source, const Settings& running);
+  void End(const StatusOr<Change>& change);
+
+  EventLoop& loop_;
+  const SettingsSource& source_;
+  Settings running_;
+  Coordinator* coordinator_ = nullptr;
+  Supervisor* supervisor_ = nullptr;
+  int requests_ = 0;  // the one under way, and any since
+  Subscription hang_ups_;
+};
+
+}  // namespace adit::cli

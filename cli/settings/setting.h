@@ -1,0 +1,29 @@
+// A flag's value, wherever it was written.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+
+namespace adit::cli {
+
+struct Setting {
+  std::string key;     // see Flag::key
+  std::string text;    // for a switch, "true" or "false"
+  std::string origin;  // for messages: "--tstop", "ADIT_TSTOP" or "adit.toml, line 7: tstop"
+};
+using Settings = std::vector<Setting>;
+
+// These are of one pool: of the `url` before them, or else of the first.
+bool IsOfAPool(const std::string& key);
+
+// Sets those that `flags` has, in order.
+Status Apply(const Settings& settings, const Flags& flags);
+std::set<std::string> ChangedKeys(const Settings& before, const Settings& after);
+
+// The candidate that is fewest slips of the finger away, if any is near; else empty.
+std::string Nearest(const std::string& typed, const std::vector<std::string>& candidates);
+
+}  // namespace adit::cli

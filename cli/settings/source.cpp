@@ -1,0 +1,114 @@
+#include "cli/settings/source.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "common/text.h"
+#include "io/text_file.h"
+
+namespace adit::cli {
+namespace {
+
+bool IsSettable(const Flag& flag) { return !flag.typed_only && !flag.required && flag.names.starts_with('-'); }
+
+bool Has(const Settings& settings, const std::string& key) {
+  return std::ranges::count(settings, key, &Setting::key) > 0;
+}
+
+StatusOr<std::vector<std::string>> TextsIn(const std::string& value, const Flag& flag) {
+  using Texts = std::vector<std::string>;
+  if (flag.value_name == "PASSWORD") return Texts{value.substr(0, value.find_last_not_of("\r\n") + 1)};
+  const std::string bare(absl::StripAsciiWhitespace(value));
+  if (flag.value_name.empty()) {
+    if (bool on = false; absl::SimpleAtob(bare, &on)) return Texts{on ? "true" : "false"};
+    return Invalid("'{}' will not do: give true or false", Printable(bare));
+  }
+  if (!flag.repeats || IsOfAPool(flag.key())) return Texts{bare};
+  const bool is_address = flag.value_name == "URL" || flag.value_name == "HOST:PORT";
+  return Texts(absl::StrSplit(bare, absl::ByAnyChar(is_address ? " \t\r\n" : ";\n"), absl::SkipWhitespace()));
+}
+
+}  // namespace
+
+Variables TakeVariables() {
+  Variables variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::pair<std::string, std::string> variable = absl::StrSplit(*entry, absl::MaxSplits('=', 1));
+    if (variable.first.starts_with("ADIT_") && !absl::StripAsciiWhitespace(variable.second).empty())
+      variables.insert(variable);
+  }
+  unsetenv("ADIT_PASS");  // NOLINT(concurrency-mt-unsafe): no thread runs yet
+  return variables;
+}
+
+// Others are passed over in silence: Kubernetes sets ADIT_PORT and more for a service of this name.
+StatusOr<Settings> SettingsIn(const Variables& variables, const Flags& flags) {
+  Settings settings;
+  for (const Flag& flag : flags) {
+    for (const std::string& name : flag.Names()) {
+      const std::string variable = "ADIT" + absl::AsciiStrToUpper(absl::StrReplaceAll(name.substr(1), {{"-", "_"}}));
+      if (!IsSettable(flag) || !variables.contains(variable) || Has(settings, flag.key())) continue;
+      const auto texts = TextsIn(variables.at(variable), flag);
+      if (!texts.ok()) return Invalid("{}: {}", variable, Reason(texts.status()));
+      for (const std::string& text : *texts) settings.push_back({flag.key(), text, variable});
+    }
+  }
+  return settings;
+}
+
+// A login that is not typed is the first pool's, even where flags give the logins of later ones. And a typed login is
+// that of a pool that is not typed. So such logins go first, and such pools last.
+Settings Layered(const Settings& typed, const Settings& variables, const SettingsFile& file, const Flags& flags) {
+  Settings untyped = variables;
+  std::ranges::copy_if(file.own, std::back_inserter(untyped),
+                       [&](const Setting& each) { return !Has(variables, each.key); });
+  std::erase_if(untyped, [&](const Setting& each) {
+    const auto flag = std::ranges::find(flags, each.key, &Flag::key);
+    return flag == flags.end() || !IsSettable(*flag) || (Has(typed, each.key) && !IsOfAPool(each.key));
+  });
+  const auto pools = std::ranges::stable_partition(untyped, [](const Setting& each) { return each.key != "url"; });
+  untyped.insert(pools.begin(), typed.begin(), typed.end());
+  const Flag* const url = FlagNamed(flags, "--url");
+  if (url != nullptr && IsSettable(*url)) untyped.insert(untyped.end(), file.fallbacks.begin(), file.fallbacks.end());
+  return untyped;
+}
+
+Command SettingsSource::FreshCommand() const {
+  const std::vector<Command> commands = AllCommands();
+  return *std::ranges::find(commands, command_, &Command::name);
+}
+
+StatusOr<Settings> SettingsSource::Read() const {
+  const Command command = FreshCommand();
+  const Flags flags = FlagsOf(command);
+  ADIT_ASSIGN(const Settings variables, SettingsIn(variables_, flags));
+  ADIT_ASSIGN(const SettingsFile file, path_.empty() ? SettingsFile() : ReadFile(command));
+  return Layered(typed_, variables, file, flags);
+}
+
+StatusOr<SettingsFile> SettingsSource::ReadFile(const Command& command) const {
+  const Flags own = FlagsOf(command);
+  Flags known = own;
+  Flags of_services;
+  for (const Command& other : AllCommands()) {
+    std::ranges::copy_if(FlagsOf(other), std::back_inserter(known), IsSettable);
+    if (other.serve) std::ranges::copy(FlagsOf(other), std::back_inserter(of_services));
+  }
+  ADIT_ASSIGN(const std::string text, ReadTextFile(path_, "--config"));
+  ADIT_ASSIGN(SettingsFile file, ParseSettings(text, path_, known));
+  for (const auto& [key, value, origin] : file.own) {
+    if (command.serve && FlagNamed(own, "--" + key) == nullptr && FlagNamed(of_services, "--" + key) != nullptr) {
+      spdlog::warn("{}: `adit {}` has no use for it", origin, command.name);
+    }
+  }
+  return file;
+}
+
+}  // namespace adit::cli

@@ -1,0 +1,44 @@
+// Settings come from flags, then ADIT_* variables, then a file.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "cli/settings/file.h"
+
+namespace adit::cli {
+
+inline constexpr const char* kNoSettingsFlag = "--no-settings";  // for the workers of a demo
+
+using Variables = std::map<std::string, std::string>;
+
+// The ADIT_* variables. A password is taken out of the environment, so that no child inherits it.
+Variables TakeVariables();
+
+StatusOr<Settings> SettingsIn(const Variables& variables, const Flags& flags);
+// In the order in which to apply them.
+Settings Layered(const Settings& typed, const Settings& variables, const SettingsFile& file, const Flags& flags);
+
+class SettingsSource {
+ public:
+  SettingsSource(std::string command, Settings typed, Variables variables, std::string path)
+      : command_(std::move(command)),
+        typed_(std::move(typed)),
+        variables_(std::move(variables)),
+        path_(std::move(path)) {}
+
+  StatusOr<Settings> Read() const;  // with the file as it is now
+  Command FreshCommand() const;
+
+  Settings first;  // as they were at the start
+
+ private:
+  StatusOr<SettingsFile> ReadFile(const Command& command) const;
+
+  std::string command_;
+  Settings typed_;
+  Variables variables_;
+  std::string path_;  // empty for none
+};
+
+}  // namespace adit::cli

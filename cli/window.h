@@ -1,0 +1,30 @@
+// Standard output, as a place for a view.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+
+namespace adit::cli {
+
+enum class Tone : std::uint8_t { kPlain, kHeading, kGood, kResting, kDoubtful, kBad };
+
+struct Window {
+  static constexpr std::size_t kEndless = std::numeric_limits<std::size_t>::max() / 2;
+
+  bool is_terminal() const { return columns != kEndless; }
+  Window Scrolling() const { return {columns, kEndless, colour}; }
+  // Made printable, with its end. In a window that does not scroll, it is cut to fit.
+  std::string Line(const std::string& text, Tone tone = Tone::kPlain) const;
+
+  std::size_t columns = kEndless;
+  std::size_t rows = kEndless;
+  bool colour = false;
+};
+
+Window OutputWindow();
+
+// Takes the place of the last view on a terminal, and follows it in a file or a pipe.
+void ShowLive(const std::string& view);
+
+}  // namespace adit::cli

@@ -1,0 +1,63 @@
+#include <absl/strings/str_split.h>
+
+#include "cli/farm_view.h"
+#include "tests/support/expect.h"
+
+namespace adit::cli {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+v1::FarmStatus FarmOf(int workers) {
+  v1::FarmStatus farm;
+  for (int i = 0; i < workers; ++i) {
+    v1::WorkerStatus& worker = *farm.add_workers();
+    worker.set_name(fmt::format("adit-workers-of-the-second-hall-7d9f8b6c5-{:05}", i));
+    v1::DeviceStatus& device = *worker.add_devices();
+    device.set_id("gpu0");
+    device.set_model("NVIDIA GeForce RTX 4070 Ti");
+    device.set_state(i % 10 == 9 ? "too_hot" : "hashing");
+    device.set_fault(i % 10 == 9 ? "its core reached 91 C, and must cool to 75 C" : "");
+    device.set_standing("good");
+    device.set_hashes_per_second(5.25e9);
+    device.set_hashes_per_second_60s(5.24e9);
+    device.set_hashes_per_second_15m(4.9e8);
+  }
+  return farm;
+}
+
+TEST(FarmTable, FitsAnyWindow) {
+  for (const int workers : {0, 1, 10, 200}) {
+    for (const std::size_t rows : {1, 2, 3, 5, 7, 9, 12, 23, 60}) {
+      for (const std::size_t columns : {10, 40, 80, 200}) {
+        const std::vector<std::string> lines =
+            absl::StrSplit(FarmTable(FarmOf(workers), {columns, rows}, {"footer"}), '\n');
+        EXPECT_LE(lines.size() - 1, rows) << workers;
+        EXPECT_LE(std::ranges::max(lines, {}, &std::string::size).size(), columns);
+      }
+    }
+  }
+}
+
+TEST(FarmTable, PutsProblemsFirstAndCountsWhatItLeavesOut) {
+  const std::string view = FarmTable(FarmOf(100), {100, 23});
+  EXPECT_THAT(view, ContainsRegex("WORKER[^\n]*\n[^\n]*00009 +gpu0 +too_hot"));
+  EXPECT_THAT(view, HasSubstr("and 6 more problem(s)"));
+  EXPECT_THAT(view, HasSubstr("and 88 more: 88 hashing"));
+  EXPECT_THAT(view, ContainsRegex("5.25 GH/s +5.24 +0.490 "));
+  EXPECT_THAT(FarmTable(FarmOf(100), {}), Not(HasSubstr(" more")));
+}
+
+TEST(FarmTable, HasNoEscapesButItsOwnColours) {
+  v1::FarmStatus farm = FarmOf(10);
+  farm.mutable_workers(9)->set_name("\x1b]0;x\x07\r\u202e\u009b");
+  farm.add_warnings("\x1b[2J");
+  const std::string plain = FarmTable(farm, {});
+  EXPECT_THAT(plain, Not(ContainsRegex("[\x1b\x07\r]|\u202e|\u009b")));
+  EXPECT_THAT(FarmTable(farm, {.colour = true}), HasSubstr("\x1b[31m?]0;x"));
+}
+
+}  // namespace
+}  // namespace adit::cli
