@@ -25,8 +25,8 @@ StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
   for (auto next = arguments.begin() + 1; next != arguments.end();) {
     const std::string& argument = *next++;
     auto [name, value] = Split(argument);
-    const ForeignFlag* const foreign = ForeignFlagNamed(name);
-    if (IsSolidityMinerKey(name)) {
+    const ForeignFlag* const foreign = name.starts_with('-') ? ForeignFlagNamed(name) : nullptr;
+    if (IsSolidityMinerFlag(argument)) {
       solidity[name] = value.value_or("true");
     } else if (foreign == nullptr) {
       const Flag* const flag = FlagNamed(ours, name);
@@ -46,7 +46,10 @@ StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
 
 }  // namespace
 
-bool IsSolidityMinerFlag(const std::string& argument) { return IsSolidityMinerKey(Split(argument).flag); }
+bool IsSolidityMinerFlag(const std::string& argument) {
+  const auto [name, value] = Split(argument);
+  return IsSolidityMinerKey(name) && (value || name.starts_with("list"));  // "pool" alone is a command of ours
+}
 
 StatusOr<std::vector<std::string>> InOurFlags(const std::vector<std::string>& arguments) {
   ADIT_ASSIGN(const Translation translation, Translate(arguments));

@@ -1,6 +1,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "cli/command.h"
 #include "cli/foreign/config.h"
 #include "cli/foreign/flags.h"
 #include "cli/foreign/monitor_answers.h"
@@ -32,6 +33,11 @@ TEST(ForeignFlags, CcminersBecomeOurs) {
 
 TEST(ForeignFlags, ValuesOfOurOwnFlagsAreLeftAlone) {
   EXPECT_EQ(Ours("-p -x -u address=1 --pass=-B -c pool"), "mine -p -x -u address=1 --pass=-B -c pool");
+}
+
+TEST(ForeignFlags, NoCommandOfOursIsTakenForOne) {
+  for (const Command& command : AllCommands()) EXPECT_FALSE(IsSolidityMinerFlag(command.name)) << command.name;
+  EXPECT_TRUE(IsSolidityMinerFlag("pool=http://a:1"));
 }
 
 TEST(ForeignFlags, SolidityMinersBecomeOurs) {

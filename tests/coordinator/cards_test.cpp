@@ -44,7 +44,7 @@ TEST_F(Cards, ProvenRateAndItsIntervalShowInStatusAndMetrics) {
   Mine(1, 100);
   EXPECT_DOUBLE_EQ(Device().proven_hashes_per_second(), 20'480);
   EXPECT_NEAR(Device().proven_high() - Device().proven_low(), 2 * 2.576 * 20'480 / std::sqrt(2000), 5);
-  EXPECT_THAT(RenderMetrics(Snapshot()), HasSubstr(R"(adit_proven_hashes_total{worker="rig1",device="gpu0"} 2048000)"));
+  EXPECT_THAT(RenderMetrics(Snapshot(), true), HasSubstr(R"(adit_proven_hashes_total{worker="rig1",device="gpu0"} 2048000)"));
   EXPECT_THAT(events_, IsEmpty());
 }
 
@@ -232,7 +232,7 @@ TEST_F(Cards, AccountsAddUpToWallTimeByPoolWithEnergyPerAcceptedWork) {
   EXPECT_NEAR(seconds["first"], 200, 1.01);
   EXPECT_NEAR(seconds["first"] + seconds["second"], 350, 0.01);
   EXPECT_DOUBLE_EQ(Device().joules_per_accepted_gigahash(), 150e9);
-  EXPECT_THAT(RenderMetrics(Snapshot()), Not(HasSubstr("adit_device_temperature_celsius")));
+  EXPECT_THAT(RenderMetrics(Snapshot(), true), Not(HasSubstr("adit_device_temperature_celsius")));
 }
 
 class Ramped : public Cards {

@@ -119,7 +119,7 @@ TEST_F(FarmTest, TimesAJobSwitchUntilTheDeviceHashesTheNewJob) {
   now_ += 4ms;
   Report(1);
   Report(1);
-  const std::string metrics = RenderMetrics(Snapshot());
+  const std::string metrics = RenderMetrics(Snapshot(), true);
   EXPECT_THAT(metrics, HasSubstr("adit_job_switch_seconds_bucket{le=\"0.003\"} 0\n"));
   EXPECT_THAT(metrics, HasSubstr("adit_job_switch_seconds_bucket{le=\"0.005\"} 1\n"));
 }
@@ -127,7 +127,7 @@ TEST_F(FarmTest, TimesAJobSwitchUntilTheDeviceHashesTheNewJob) {
 TEST_F(FarmTest, NamesakesBothMineAndNamesStayText) {
   Join(1, 1000, 0, "a\"}\n\x1b[2J");
   Join(2, 1000, 0, "a\"}\n\x1b[2J");
-  EXPECT_THAT(RenderMetrics(Snapshot()), HasSubstr(R"(adit_hashes_total{worker="a\"}??[2J#2",device="gpu0"})"));
+  EXPECT_THAT(RenderMetrics(Snapshot(), true), HasSubstr(R"(adit_hashes_total{worker="a\"}??[2J#2",device="gpu0"})"));
   EXPECT_THAT(Snapshot().warnings(0), HasSubstr("the same name"));
 }
 
