@@ -45,6 +45,7 @@ class DeviceKeeper {
   void FinishMessage(v1::WorkerMessage message, const Digests& digests, Instant now);
   void OnProcessEnd(const std::string& fault, Instant now);
   void OnReadings(const Readings& readings, Instant now) { climate_.Add(readings, now); }
+  void Adopt(const HeatLimits& limits) { climate_.Adopt(limits); }
   void Tick(Seconds listened, Instant now);
   void Publish();
   void Retire(Instant now);
