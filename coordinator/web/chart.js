@@ -27,11 +27,13 @@ export class Chart {
       this.#pointerX = event.type === "pointerleave" ? undefined : event.offsetX;
       this.#draw();
     };
-    this.#plot.onpointerdown = this.#plot.onpointermove = this.#plot.onpointerleave = point;
-    find("#spans").onclick = ({ target }) => {
+    this.#plot.addEventListener("pointerdown", point);
+    this.#plot.addEventListener("pointermove", point);
+    this.#plot.addEventListener("pointerleave", point);
+    find("#spans").addEventListener("click", ({ target }) => {
       if (target instanceof HTMLButtonElement) this.#span = Number(target.value);
       this.#draw();
-    };
+    });
   }
 
   /** @param {Sample[]} history oldest first */

@@ -21,8 +21,12 @@ export class Details {
 
   /** @param {() => void} onClose */
   constructor(onClose) {
-    this.#dialog.onclose = () => this.#dialog.open || onClose();
-    this.#dialog.onclick = ({ target }) => target === this.#dialog && this.#dialog.close(); // on the backdrop
+    this.#dialog.addEventListener("close", () => {
+      if (!this.#dialog.open) onClose(); // the event comes late, perhaps after the next opening
+    });
+    this.#dialog.addEventListener("click", ({ target }) => {
+      if (target === this.#dialog) this.#dialog.close(); // only its backdrop is not covered by its children
+    });
   }
 
   /**
