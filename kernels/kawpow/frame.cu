@@ -119,15 +119,16 @@ extern "C" __global__ __launch_bounds__(1024) void Search(dataset::Job job, cuda
   cuda::ForEachBatch(launch, [&](std::uint64_t first) {
     const std::uint64_t nonce = first | cuda::WarpThread();
     const Words<2> halves = {static_cast<std::uint32_t>(nonce), static_cast<std::uint32_t>(nonce >> 32)};
-    // The seed and the mix. Being indexed at run time, they wait in memory: short of
-    // registers, the compiler would run the program's reads one after another.
+    // The seed and the mix. Being indexed at run time, they wait in memory: short of registers, the compiler would
+    // run the program's reads one after another.
+    const std::uint32_t one = launch.batch_size / cuda::kWarpSize;
     std::array<Words<8>, 2> parked = {Squeeze(job.header_hash, halves)};
 #pragma unroll 1
     for (std::uint32_t owner = 0; owner < kLanes; ++owner) {
       const std::uint32_t word = Mix(FromLane(parked[0][0], owner), FromLane(parked[0][1], owner), rows);
       Words<8> mix{};
       Unrolled<8>([&](auto k) { mix[k] = FromLane(word, k); });
-      if (threadIdx.x % kLanes == owner) parked[launch.batch_size / cuda::kWarpSize] = mix;  // 1
+      if (threadIdx.x % kLanes == owner) parked[one] = mix;
     }
     const Words<8> digest = Squeeze(parked[0], parked[1]);
     if (dataset::Top64(digest[0], digest[1]) <= launch.filter) cuda::Report(launch, nonce);

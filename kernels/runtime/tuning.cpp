@@ -18,15 +18,19 @@ constexpr Seconds kTrialTime = 100ms;
 constexpr Seconds kLongestLaunch = 1s;   // or the watchdog would take the device for hung
 constexpr double kHitsPerSecond = 1000;  // enough to count in a trial, too few to slow a kernel
 
-// Grows the launches until they take the ideal time. Gives the rate last seen.
+// Grows the launches until they take the ideal time, and gives the rate. A quick look can be cut short by a busy host,
+// so the trial has the last word.
 StatusOr<double> SizeLaunches(const Stage& stage, Searcher& searcher) {
   const Seconds ideal = searcher.ideal_launch_time();
   while (true) {
     const auto size = static_cast<double>(searcher.launch_size());
-    ADIT_ASSIGN(const double rate, MeasureRate(stage, searcher, 0s, size / ideal.count()));
-    const double wanted = std::min<double>(rate * ideal.count(), kMaxLaunchSize);
-    if (wanted < 2 * size) return rate;
-    searcher.set_launch_size(static_cast<std::uint64_t>(std::min(wanted, kMaxGrowth * size)));
+    const auto wanted = [&](double rate) { return std::min<double>(rate * ideal.count(), kMaxLaunchSize); };
+    ADIT_ASSIGN(double rate, MeasureRate(stage, searcher, 0s, size / ideal.count()));
+    if (wanted(rate) < 2 * size) {
+      ADIT_ASSIGN(rate, MeasureRate(stage, searcher, kTrialTime, rate));
+    }
+    if (wanted(rate) < 2 * size) return rate;
+    searcher.set_launch_size(static_cast<std::uint64_t>(std::min(wanted(rate), kMaxGrowth * size)));
   }
 }
 
@@ -42,8 +46,7 @@ StatusOr<TunedKernel> LoadAndTime(const Stage& stage, const Variant& variant, co
                                   std::optional<double> intensity) {
   ADIT_ASSIGN(TunedKernel kernel, LoadAndTest(stage, variant, tests));
   Searcher& searcher = *kernel.searcher;
-  ADIT_ASSIGN(const double rough_rate, SizeLaunches(stage, searcher));
-  ADIT_ASSIGN(const double rate, MeasureRate(stage, searcher, kTrialTime, rough_rate));
+  ADIT_ASSIGN(const double rate, SizeLaunches(stage, searcher));
   const double size = intensity ? std::exp2(*intensity) : rate * searcher.ideal_launch_time().count();
   searcher.set_launch_size(static_cast<std::uint64_t>(std::min(size, rate * kLongestLaunch.count())));
   kernel.hashes_per_second = rate;
