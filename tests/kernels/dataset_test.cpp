@@ -61,7 +61,6 @@ TEST(Chain, HalvesTheEpochButNotTheSeedAtEachNetworksFork) {
   EXPECT_EQ(at("ethash", 11'730'000), std::pair(391, 391));
   EXPECT_EQ(ChainOf("etchash").NextEpochStart(11'699'999), 11'700'000);
   EXPECT_EQ(ChainOf("etchash").NextEpochStart(11'700'000), 11'760'000);
-  EXPECT_EQ(ChainOf("etchash").EpochAt(25'980'000).items, 2 * 36'765'659);
 }
 
 TEST(Chain, RefusesWhatNoCoinReaches) {

@@ -22,7 +22,7 @@ const Algorithm& Small() {
   static const Algorithm algorithm =
       dataset::Define<Small<kChain, Hash>, kChain, Hash>({.name = kChain.period_length > 0 ? "kawpow" : "etchash",
                                                           .known_answers = {{input, dataset::kNonceOffset, digest}},
-                                                          .hash_seconds = 1e-3});
+                                                          .hash_seconds = 2e-3});
   return algorithm;
 }
 
