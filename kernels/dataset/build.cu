@@ -44,7 +44,7 @@ __global__ __launch_bounds__(kBlockSize) void Build(cuda::Dataset cache, cuda::D
   __syncwarp();
   Unrolled<kTeam>([&](auto i) {
     const std::uint32_t item = index - member + i;
-    if (item < end) __stcs(static_cast<uint4*>(into.items) + (item * kTeam + member), team[i][member]);
+    if (item < end) static_cast<uint4*>(into.items)[item * kTeam + member] = team[i][member];
   });
 }
 

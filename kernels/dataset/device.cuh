@@ -27,7 +27,7 @@ ADIT_DEVICE void Keccak(const std::uint32_t* message, std::uint32_t* digest) {
 
 ADIT_DEVICE uint4 Fnv(uint4 a, uint4 b) { return {Fnv(a.x, b.x), Fnv(a.y, b.y), Fnv(a.z, b.z), Fnv(a.w, b.w)}; }
 
-ADIT_DEVICE std::uint32_t WordOf(uint4 quad, int index) { return std::array{quad.x, quad.y, quad.z, quad.w}[index]; }
+ADIT_DEVICE std::uint32_t WordOf(uint4 quad, int index) { return Words<4>{quad.x, quad.y, quad.z, quad.w}[index]; }
 
 // A remainder in three instructions. The estimate of the quotient is at most one short.
 class Modulus {
