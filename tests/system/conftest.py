@@ -84,6 +84,15 @@ def run(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False, **options)
 
 
+def output_of(*command, given=None, **options):
+    """Of any program, which reads `given` as JSON. A failure is an OSError, with what it printed."""
+    options = {"input": "" if given is None else json.dumps(given), "timeout": PATIENCE, **options}
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False, **options)
+    if result.returncode != 0:
+        raise OSError(f"status {result.returncode}: {result.stderr}{result.stdout}")
+    return result.stdout
+
+
 def children_of(pid):
     return [int(word) for word in pathlib.Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
@@ -105,7 +114,8 @@ class Process(subprocess.Popen):
         return self.log.read_text()
 
     def wait_for(self, text):
-        wait_until(lambda: text in self.output(), f"'{text}' in {self.log.name}")
+        wait_until(lambda: self.poll() is not None or text in self.output(), f"'{text}' in {self.log.name}")
+        assert text in self.output()
 
     def stop(self):
         self.terminate()
@@ -212,3 +222,10 @@ def practice_pool(spawn):
         return pool
 
     return start
+
+
+@pytest.fixture
+def network(spawn, tmp_path):
+    from hosts import Network  # which imports this file
+
+    return Network(spawn, tmp_path)

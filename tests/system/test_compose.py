@@ -1,0 +1,135 @@
+"""Compose itself reads deploy/compose, and what it gives an engine is run on the hosts of hosts.py."""
+
+import json
+import os
+import pathlib
+import shutil
+import urllib.parse
+
+import pytest
+import yaml
+from conftest import ROOT, need, output_of, wait_until
+from hosts import IMAGE_ENTRYPOINT, IMAGE_HEALTH_CHECK
+
+
+@pytest.fixture
+def compose(tmp_path):
+    """Gives the services, for the text of a .env file."""
+    need("docker-compose")
+    shutil.copytree(ROOT / "deploy", tmp_path / "deploy", symlinks=True, ignore=shutil.ignore_patterns(".env"))
+    folder = tmp_path / "deploy" / "compose"
+
+    def services(env=None):
+        if env is not None:
+            (folder / ".env").write_bytes(env.encode())
+        text = output_of("docker-compose", "config", "--format=json", cwd=folder, env={"PATH": os.environ["PATH"]})
+        return json.loads(text.replace("$$", "$"))["services"]  # it prints them escaped
+
+    return services
+
+
+def example(*lines):
+    return (ROOT / "deploy" / "compose" / "example.env").read_text() + "".join(line + "\n" for line in lines)
+
+
+def container(network, name, service, replica=1):
+    readable, writable = {}, {path: network.volume(f"{name}{replica}-tmpfs") for path in service.get("tmpfs", [])}
+    for volume in service.get("volumes", []):
+        source = network.volume(volume["source"]) if volume["type"] == "volume" else volume["source"]
+        (readable if volume.get("read_only") else writable)[volume["target"]] = source
+    env = {key: value for key, value in service.get("environment", {}).items() if value is not None}
+    return network.container(f"{name}{replica}", name, readable=readable, writable=writable, env=env)
+
+
+def up(network, services):
+    """Starts the services that run Adit, and gives the hosts of each."""
+    container(network, "keys", services["keys"]).output(*IMAGE_ENTRYPOINT, *services["keys"]["command"])
+    hosts = {}
+    for name in ["pool", "coordinator", "worker"]:
+        replicas = services[name].get("deploy", {}).get("replicas", 1)
+        hosts[name] = [container(network, name, services[name], replica + 1) for replica in range(replicas)]
+        for host in hosts[name]:
+            host.start(*IMAGE_ENTRYPOINT, *services[name]["command"])
+    return hosts
+
+
+def mounted(service, path):
+    """What the service finds at that path."""
+    for volume in service["volumes"]:
+        if pathlib.PurePath(path).is_relative_to(volume["target"]):
+            return pathlib.Path(volume["source"], pathlib.PurePath(path).relative_to(volume["target"]))
+    raise FileNotFoundError(path)
+
+
+def test_practice_farm_mines_and_is_watched(compose, network):
+    need("prometheus")
+    services = compose()
+    hosts = up(network, services)
+    coordinator = hosts["coordinator"][0]
+    assert set(coordinator.wait_for_miners(2)) == {"worker1", "worker2"}
+    for host in [coordinator, *hosts["worker"]]:
+        assert host.output("sh", "-c", IMAGE_HEALTH_CHECK) == "ok\n"
+
+    # Prometheus, asked at the address that Grafana is given.
+    prometheus = container(network, "prometheus", services["prometheus"])
+    prometheus.start("prometheus", *services["prometheus"]["command"])
+    sources = mounted(services["grafana"], "/etc/grafana/provisioning/datasources/adit.yml")
+    api = yaml.safe_load(sources.read_text())["datasources"][0]["url"] + "/api/v1/"
+    query = api + "query?query=" + urllib.parse.quote('adit_workers{job="adit", farm!=""} == 2')
+    wait_until(lambda: json.loads(coordinator.get(query))["data"]["result"], "a scrape")
+    rules = yaml.safe_load((ROOT / "deploy" / "prometheus" / "rules.yml").read_text())
+    assert len(json.loads(coordinator.get(api + "rules"))["data"]["groups"]) == len(rules["groups"])
+
+    assert [host.stop() for host in [*hosts["worker"], coordinator]] == [0, 0, 0]
+    assert (network.volume("journal") / "journal.db").exists()
+    assert coordinator.run("sh", "-c", IMAGE_HEALTH_CHECK).returncode != 0
+
+
+def test_grafana_finds_the_dashboards(compose):
+    grafana = compose()["grafana"]
+    providers = yaml.safe_load(mounted(grafana, "/etc/grafana/provisioning/dashboards/adit.yml").read_text())
+    found = {path.name for path in mounted(grafana, providers["providers"][0]["options"]["path"]).iterdir()}
+    assert found == {path.name for path in (ROOT / "deploy" / "grafana" / "dashboards").iterdir()}
+    assert mounted(grafana, grafana["environment"]["GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"]).is_file()
+
+
+def test_env_file_names_a_real_pool_and_lets_a_rig_join(compose, network):
+    services = compose(example("COMPOSE_FILE=compose.yaml", "FARM_HOST=farm.example", "ADIT_PASS='pa$$ #word'"))
+    assert services["coordinator"]["environment"]["ADIT_PASS"] == "pa$$ #word"
+    assert not {"ADIT_USER", "ADIT_PASS"} & set(services["worker"]["environment"])
+    network.pool("pool.example", "gostd")
+    coordinator = up(network, services)["coordinator"][0]
+    network.alias("coordinator1", "farm.example")
+    rig = network.host("rig", writable={"/keys": network.volume("keys")})
+    rig.start("adit", "worker", "--coordinator=farm.example", "--credentials=/keys/worker.pem", "--simulate=healthy")
+    assert "rig" in coordinator.wait_for_miners(3)
+    assert [pool["url"] for pool in coordinator.status()["upstreams"]] == ["stratum+tcp://pool.example:3333"]
+
+
+def test_practice_login_never_reaches_a_real_pool(compose):
+    assert "ADIT_USER" not in compose("ADIT_URL=pool.example:3333\n")["coordinator"]["environment"]
+
+
+def test_env_file_may_come_from_windows(compose):
+    assert compose("\ufeff" + example().replace("\n", "\r\n")) == compose(example())
+
+
+def test_nothing_is_open_to_the_network_unasked(compose):
+    ports = [port for service in compose().values() for port in service.get("ports", [])]
+    assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
+
+
+def test_nvidia_override_never_mines_on_the_cpu(compose, network):
+    services = compose("COMPOSE_FILE=compose.yaml:nvidia.yaml\n")
+    assert services["worker"]["deploy"]["resources"]["reservations"]["devices"][0]["driver"] == "nvidia"
+    (worker,) = up(network, services)["worker"]
+    wait_until(lambda: worker.process.poll(), "the worker to fail")
+    assert "no GPU" in worker.process.output()
+
+
+def test_amd_override_asks_for_the_group_of_the_cards(compose):
+    with pytest.raises(OSError, match="stat -c %g"):
+        compose("COMPOSE_FILE=compose.yaml:amd.yaml\n")
+    worker = compose("COMPOSE_FILE=compose.yaml:nvidia.yaml:amd.yaml\nRENDER_GROUP=105\n")["worker"]
+    assert (worker["build"]["target"], worker["group_add"], worker["deploy"]["replicas"]) == ("amd", ["105"], 1)
+    assert f"AS {worker['build']['target']}\n" in (ROOT / "Dockerfile").read_text()

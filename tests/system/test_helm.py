@@ -1,0 +1,309 @@
+"""The chart, installed on the cluster of cluster.py. Its pods run on the hosts of hosts.py."""
+
+import json
+import re
+
+import pytest
+import tomllib
+import yaml
+from cluster import CHART, Cluster, Release, decoded, selects
+from conftest import ROOT, need, output_of, run, wait_until
+from hosts import IMAGE_USER
+
+IMAGE = {"image": {"repository": "adit"}}
+PRACTICE = {
+    **IMAGE,
+    "pool": {"practice": {"enabled": True, "shareBits": 16}},
+    "workerDefaults": {"nodeSelector": {"pool": "plain"}},  # away from the GPUs of other tests
+}
+# What the chart is given beyond a user's values: cards that need no GPU.
+SIMULATED = {"workerDefaults": {"settings": {"simulate": "healthy"}}}
+OPERATORS = {
+    "monitoring.coreos.com": ["PodMonitor", "PrometheusRule", "ServiceMonitor"],
+    "cert-manager.io": ["Certificate", "Issuer"],
+}
+
+
+def node(name, gpus=None, **labels):
+    """One with GPUs is tainted for them, as the clouds' are."""
+    room = {"cpu": "64", "memory": "256Gi", "pods": "100", **(gpus or {})}
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": {"kubernetes.io/hostname": name, **labels}},
+        "spec": {"taints": [{"key": resource, "effect": "NoSchedule"} for resource in gpus or {}]},
+        "status": {"capacity": room, "allocatable": room},
+    }
+
+
+def disk(name):
+    spec = {"capacity": {"storage": "10Gi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": f"/{name}"}}
+    return {"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": spec}
+
+
+def custom_kind(group, kind):
+    """It takes any fields: the schema is its operator's."""
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    names = {"kind": kind, "plural": kind.lower() + "s"}
+    versions = [{"name": "v1", "served": True, "storage": True, "schema": schema}]
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{names['plural']}.{group}"},
+        "spec": {"group": group, "scope": "Namespaced", "names": names, "versions": versions},
+    }
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    need("etcd", "helm", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        cluster.start()
+        cluster.create(*[custom_kind(group, kind) for group, kinds in OPERATORS.items() for kind in kinds])
+        cluster.create(*[node(name, pool="plain") for name in ["plain1", "plain2"]])
+        cluster.create(*[disk(f"disk{number}") for number in range(12)])
+        cluster.kubectl("wait", "--for=condition=Established", "customresourcedefinitions", "--all")
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+@pytest.fixture
+def release(cluster, request):
+    return Release(cluster, re.sub("[^a-z]", "-", request.node.name)[:30].strip("-"))
+
+
+def render(values):
+    need("helm")
+    return list(yaml.safe_load_all(output_of("helm", "template", "adit", CHART, "--values=-", given=values)))
+
+
+def manual_values():
+    """The example in the manual."""
+    return yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "docs" / "deployment.md").read_text(), re.DOTALL)[1])
+
+
+def admits(policy, port, pod):
+    rules = [rule for rule in policy["spec"]["ingress"] if port in [each["port"] for each in rule["ports"]]]
+    peers = [peer for rule in rules for peer in rule.get("from", [{}])]
+    return any(selects(peer.get("podSelector", {}).get("matchLabels", {}), pod) for peer in peers)
+
+
+def test_farm_of_the_manual_mines_and_fails_over(cluster, release, network):
+    cluster.create(
+        node("shared", {"nvidia.com/gpu": "2"}, pool="shared"),
+        node("radeon", {"amd.com/gpu": "1"}),
+        node("rig", {"nvidia.com/gpu": "8"}, pool="mining"),
+    )
+    release.add_secret("pool-login", {"ADIT_USER": "me", "ADIT_PASS": "secret"})
+    values = manual_values() | SIMULATED
+    for group in values["workers"].values():
+        group["replicas"] = 3  # more than there is room for
+    release.apply(values)
+    pods = release.wait_for_pods(6)
+    nodes = {name: pod["spec"]["nodeName"] for name, pod in pods.items()}
+    assert {nodes.pop("adit-coordinator-0"), nodes.pop("adit-coordinator-1")} == {"plain1", "plain2"}
+    assert sorted(nodes.values()) == ["radeon", "rig", "shared", "shared"]
+    on = {node: pods[name] for name, node in nodes.items()}
+    assert on["radeon"]["spec"]["containers"][0]["image"].endswith("-amd")
+    assert [on[node]["spec"]["priority"] for node in ["shared", "radeon", "rig"]] == [-100, -100, 0]
+    assert {pod["spec"]["securityContext"]["runAsUser"] for pod in pods.values()} == {IMAGE_USER}
+
+    network.pool("pool.example", "gostd")
+    hosts = release.run(network, pods)
+    first, standby = hosts["adit-coordinator-0"], hosts["adit-coordinator-1"]
+    workers = first.wait_for_miners(4)
+    assert {name: worker["node"] for name, worker in workers.items()} == {
+        "rig" if node == "rig" else name: node for name, node in nodes.items()
+    }
+    assert set(re.findall(r'node="(.*?)"', first.get("http://localhost:9918/metrics"))) == set(nodes.values())
+    assert [pool["url"] for pool in first.status()["upstreams"]] == [
+        pool["url"] for pool in [values["pool"], *values["pool"]["fallback"]]
+    ]
+    for name, pod in pods.items():
+        (container,) = pod["spec"]["containers"]
+        ports = {port["name"]: port["containerPort"] for port in container["ports"]}
+        for probe in [container[kind]["httpGet"] for kind in ["startupProbe", "livenessProbe", "readinessProbe"]]:
+            url = f"http://{network.addresses[name]}:{ports[probe['port']]}{probe['path']}"
+            assert wait_until(lambda url=url: first.get(url), url) == "ok\n"
+
+    assert first.stop() == 0
+    assert (network.volume("adit-coordinator-0-journal") / "journal.db").exists()
+    standby.wait_for_miners(4)
+
+    # Only the operator's certificate steers.
+    keys = {role: decoded(release.get("secrets")[f"adit-{role}-tls"]) for role in ["operator", "worker"]}
+    laptop = network.host("laptop", writable={f"/{role}": network.volume(role, keys[role]) for role in keys})
+    pause = ["adit", "pause", "--coordinator=adit-coordinator-1"]
+    assert "operator" in laptop.run(*pause, "--credentials=/worker").stderr
+    assert not standby.status()["paused"]
+    laptop.output(*pause, "--credentials=/operator")
+    assert standby.status()["paused"]
+
+
+def test_idle_workers_give_way_to_any_other_pod(cluster, release):
+    cluster.create(node("busy", {"nvidia.com/gpu": "1"}, pool="busy"))
+    release.apply(PRACTICE | {"workers": {"nvidia": {"nodeSelector": {"pool": "busy"}}}})
+    (worker,) = [pod for pod in release.wait_for_pods(3).values() if pod["spec"]["nodeName"] == "busy"]
+    spec = {key: worker["spec"][key] for key in ["containers", "nodeSelector", "tolerations", "volumes"]}
+    cluster.kubectl("create", "namespace", "training")
+    job = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "job", "namespace": "training"}, "spec": spec}
+    wait_until(lambda: cluster.create(job) or True, "the namespace's service account")
+
+    def grace():
+        return release.get("pods")[worker["metadata"]["name"]]["metadata"].get("deletionGracePeriodSeconds")
+
+    assert wait_until(grace, "the scheduler to end the worker") == 5
+
+
+def test_certificates_outlast_upgrades(release):
+    def keys():
+        secrets = release.get("secrets").items()
+        return {name: secret["data"] for name, secret in secrets if secret["type"] == "kubernetes.io/tls"}
+
+    release.apply(PRACTICE)
+    first = keys()
+    assert len(first) == 4
+    release.apply(PRACTICE | {"coordinator": {"standby": True}, "workers": {"nvidia": {"replicas": 0}}})
+    assert keys() == first
+    assert release.get("deployments")["adit-worker-nvidia"]["spec"]["replicas"] == 0
+
+    release.apply(PRACTICE | {"tls": {"hosts": ["farm.example", "192.0.2.1"]}})
+    second = keys()
+    assert [name for name in first if second[name] != first[name]] == ["adit-coordinator-tls"]
+    assert second["adit-coordinator-tls"]["ca.crt"] == first["adit-authority"]["tls.crt"]
+
+    release.helm("uninstall", "adit")
+    release.apply(PRACTICE)
+    assert keys()["adit-worker-tls"]["ca.crt"] == first["adit-authority"]["tls.crt"]
+
+
+def test_upgrade_spares_the_first_coordinator_until_the_standby_has_a_job(cluster, release):
+    def kubectl(*arguments):
+        cluster.kubectl(f"--namespace={release.namespace}", *arguments)
+
+    def make_ready(index):
+        status = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
+        kubectl("patch", "pod", f"adit-coordinator-{index}", "--subresource=status", "--patch", json.dumps(status))
+
+    def is_ending(index):
+        return "deletionTimestamp" in release.get("pods")[f"adit-coordinator-{index}"]["metadata"]
+
+    def upgrade(url):
+        release.apply(
+            IMAGE | {"pool": {"algo": "gostd", "url": url}, "coordinator": {"standby": True}, "workers": None}
+        )
+
+    upgrade("pool.example:3333")
+    release.wait_for_pods(2)
+    make_ready(0)
+    make_ready(1)
+    for url in ["wrong.example:3333", "right.example:3333"]:
+        upgrade(url)
+        wait_until(lambda: is_ending(1), "the standby to end")
+        kubectl("delete", "pod", "adit-coordinator-1", "--force")
+        release.wait_for_pods(2)
+        assert not is_ending(0)
+    make_ready(1)
+    wait_until(lambda: is_ending(0), "the first coordinator to end")
+
+
+def issue(certificate, authority, folder):
+    """Gives the Secret that cert-manager would write for a Certificate's spec."""
+    kinds = {"uris": "URI", "dnsNames": "DNS", "ipAddresses": "IP"}
+    names = ",".join(f"{kind}:{name}" for key, kind in kinds.items() for name in certificate.get(key, []))
+    usages = ",".join(usage.replace(" auth", "Auth") for usage in certificate["usages"] if usage.endswith(" auth"))
+    pem = output_of(
+        *["openssl", "req", "-new", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"],
+        *["-keyout", folder / "key", "-CA", authority, "-subj", f"/CN={certificate['commonName']}"],
+        *["-addext", f"subjectAltName={names}", "-addext", f"extendedKeyUsage={usages}"],
+    )
+    return {
+        "tls.key": (folder / "key").read_text(),
+        "tls.crt": pem,
+        "ca.crt": output_of("openssl", "x509", "-in", authority),
+    }
+
+
+def test_practice_farm_mines_on_the_certificates_asked_of_cert_manager(release, network, tmp_path):
+    cpu = {"gpu": {"count": 0}, "settings": {"threads": 1}}
+    values = {"tls": {"certManager": {"enabled": True}}, "workers": {"nvidia": {"enabled": False}, "cpu": cpu}}
+    release.apply(PRACTICE | values | {"coordinator": {"persistence": {"enabled": False}}})
+    certificates = [each["spec"] for each in release.get("certificates").values()]
+    assert {each["issuerRef"]["name"] for each in certificates} == set(release.get("issuers"))
+    assert run("init", tmp_path / "keys").returncode == 0
+    for certificate in certificates:
+        if not certificate.get("isCA"):
+            release.add_secret(certificate["secretName"], issue(certificate, tmp_path / "keys/authority.pem", tmp_path))
+    release.run(network, release.wait_for_pods(3))["adit-coordinator-0"].wait_for_miners(1)
+
+
+def test_monitoring_has_the_projects_own_rules_and_dashboards(release):
+    on = {"enabled": True, "labels": {"release": "prometheus"}}
+    monitoring = {"serviceMonitor": on, "prometheusRule": on, "dashboards": {"enabled": True}}
+    release.apply(PRACTICE | {"monitoring": monitoring, "coordinator": {"settings": {"no-device-metrics": True}}})
+    rules = release.get("prometheusrules")["adit-rules"]
+    assert rules["spec"] == yaml.safe_load((ROOT / "deploy" / "prometheus" / "rules.yml").read_text())
+    assert rules["metadata"]["labels"]["release"] == "prometheus"
+
+    maps = [each for each in release.get("configmaps").values() if selects({"grafana_dashboard": "1"}, each)]
+    dashboards = {f"adit-{path.name}": path.read_text() for path in (ROOT / "deploy/grafana/dashboards").iterdir()}
+    assert dashboards and {name: text for each in maps for name, text in each["data"].items()} == dashboards
+
+    # Each coordinator is scraped once.
+    monitor = release.get("servicemonitors")["adit-coordinator"]["spec"]
+    (service,) = [
+        each for each in release.get("services").values() if selects(monitor["selector"]["matchLabels"], each)
+    ]
+    assert monitor["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+    workers = release.get("deployments")["adit-worker-nvidia"]["spec"]["template"]
+    assert selects(release.get("podmonitors")["adit-worker"]["spec"]["selector"]["matchLabels"], workers)
+
+
+def test_network_policy_admits_workers_and_no_strangers():
+    def parts(values):
+        objects = {(each["kind"], each["metadata"]["name"]): each for each in render(PRACTICE | values)}
+        pods = objects["StatefulSet", "adit-coordinator"], objects["Deployment", "adit-worker-nvidia"]
+        return objects["NetworkPolicy", "adit-coordinator"], *[each["spec"]["template"] for each in pods]
+
+    stranger = {"metadata": {"labels": {}}}
+    policy, coordinator, worker = parts({})
+    assert selects(policy["spec"]["podSelector"]["matchLabels"], coordinator)
+    assert [admits(policy, 7918, worker), admits(policy, 7918, stranger), admits(policy, 9918, stranger)] == [1, 0, 1]
+    policy, *_ = parts({"networkPolicy": {"httpFrom": []}, "coordinator": {"service": {"type": "LoadBalancer"}}})
+    assert [admits(policy, 7918, stranger), admits(policy, 9918, stranger)] == [1, 0]
+
+
+def test_login_stands_only_in_a_secret_and_as_typed():
+    password = "p\"a's\\s {{ . }}\n$(word)"
+    objects = render(IMAGE | {"pool": {"algo": "gostd", "url": "pool.example:1", "user": "0123", "pass": password}})
+    assert "$(word)" not in json.dumps(objects)
+    (secret,) = [each for each in objects if "coordinator.toml" in each.get("data", {})]
+    settings = tomllib.loads(decoded(secret)["coordinator.toml"])
+    assert (secret["kind"], settings["user"], settings["pass"]) == ("Secret", "0123", password)
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        (IMAGE, "set pool.algo and pool.url"),
+        ({"pool": PRACTICE["pool"]}, "set image.repository"),
+        (IMAGE | {"pool": {**PRACTICE["pool"], "url": "pool.example:1"}}, "in place of a real pool"),
+        (PRACTICE | {"workers": {"nvidia": {"replica": 2}}}, "replica"),
+        (PRACTICE | {"workers": {"Big_Rigs": {}}}, "Big_Rigs"),
+        (PRACTICE | {"workers": {"nvidia": {"gpu": {"count": "all"}}}}, "needs kind DaemonSet"),
+        (PRACTICE | {"idlePriority": {"create": False}}, "give it a priorityClassName"),
+        (PRACTICE | {"coordinator": {"settings": {"listen": "0.0.0.0:1"}}}, "listen"),
+        (PRACTICE | {"pool": {"user": 57005}}, "/pool/user"),  # what YAML makes of an unquoted 0xdead
+    ],
+)
+def test_bad_values_are_refused(values, cause):
+    with pytest.raises(OSError, match=cause):
+        render(values)
+
+
+def test_chart_is_clean_and_of_this_release():
+    need("helm")
+    output_of("helm", "lint", "--strict", CHART, "--set=image.repository=adit,pool.practice.enabled=true")
+    assert run("--version").stdout.split() == ["adit", yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]]
