@@ -43,11 +43,12 @@ Row CardRow(const Card& card, std::size_t longest_name) {
   };
   const v1::Sensors& sensors = device.sensors();
   const bool is_doubted = device.state() == "hashing" && device.standing() != "good";
+  const std::string progress = device.has_progress() ? fmt::format(" {:.0f}%", 100 * device.progress()) : "";
   return {Shortened(card.worker->name(), longest_name),
           device.id(),
           Printable(device.model(), 24),
           device.backend(),
-          is_doubted ? device.standing() : device.state(),
+          (is_doubted ? device.standing() : device.state()) + progress,
           FormatRate(device.hashes_per_second()),
           std::string(absl::StripSuffix(beside(device.hashes_per_second_60s()), ".")),
           std::string(absl::StripSuffix(beside(device.hashes_per_second_15m()), ".")),

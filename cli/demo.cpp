@@ -18,8 +18,18 @@ namespace {
 
 using Arguments = std::vector<std::string>;
 
+// For a few shares a second, since each takes milliseconds to check. A CPU searches with the reference.
+int ShareBitsWithDataset(const Algorithm& algorithm, const std::vector<ChosenDevice>& devices) {
+  constexpr double kGpuRate = 50e6;
+  const Device& first = devices.front().device;
+  const double rate = first.is_gpu ? kGpuRate * static_cast<double>(devices.size())
+                                   : std::max(first.threads, 1) / algorithm.hash_seconds;
+  return std::ilogb(rate / 3);
+}
+
 // For some tens of shares a second. A GPU is worth some hundreds of cores that run the reference hash.
 int ShareBits(const Algorithm& algorithm, const std::vector<ChosenDevice>& devices) {
+  if (algorithm.chain != nullptr) return ShareBitsWithDataset(algorithm, devices);
   constexpr Seconds kTrial = 20ms;
   double hashes = 0;
   for (const Instant end = Now() + kTrial; Now() < end; ++hashes) algorithm.hash(Bytes(algorithm.input_size));
@@ -132,6 +142,8 @@ Command Demo() {
                   Into(self->workers, WholeBetween(1, 64))},
                  {"--block-time", "SECONDS", "How often the pool has a new job (default: 30)",
                   Into(self->practice.block_time, Duration)},
+                 {"--start-height", "N", "With a dataset: the first block, which decides epoch and period (default: 1)",
+                  Into(self->practice.start_height, WholeBetween(0, 0xffffffff))},
                  Switch("--faults", "Add a worker of simulated cards that hang, lie, fail and overheat", self->faults),
                  self->limit.flag()},
                 self->cards.flags(),

@@ -44,6 +44,17 @@ std::string LedgerLine(const v1::FarmStatus& farm) {
   return fmt::format("time: {}{}", fmt::join(parts, ", "), cost);
 }
 
+std::string Roughly(double seconds) {
+  if (seconds < 100) return fmt::format("{:.0f} s", seconds);
+  return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string DetectionLine(const v1::Detection& detection) {
+  return fmt::format("detection: half of a card's hits lost in {}, a tenth in {}; false counts in {}",
+                     Roughly(detection.half_seconds()), Roughly(detection.tenth_seconds()),
+                     Roughly(detection.audit_seconds()));
+}
+
 struct Remark {
   std::string text;
   Tone tone = Tone::kPlain;
@@ -57,6 +68,8 @@ std::vector<Remark> Heading(const v1::FarmStatus& farm) {
   if (active != farm.upstreams().end() && active->latency_seconds() > 0) {
     pool += fmt::format(", latency {:.0f} ms", std::ceil(1000 * active->latency_seconds()));
   }
+  if (active != farm.upstreams().end() && active->connections() > 1)
+    pool += fmt::format(", {:.0f} connections", active->connections());
   return {{FarmSummary(farm), Tone::kHeading},
           {fmt::format("{}{}; up {}", pool, power, Uptime(farm.uptime_seconds())),
            farm.has_job() ? Tone::kGood : Tone::kBad}};
@@ -86,6 +99,11 @@ std::vector<Remark> Problems(const v1::FarmStatus& farm, const std::vector<Card>
     if (device.standing() != "good") add(device.standing(), device.standing_reason());
     if (!device.fault().empty()) add(device.state(), device.fault());
   }
+  std::map<std::string, int> by_step;
+  for (const Card& card : cards) ++by_step[card.device->step()];
+  for (const auto& [step, count] : by_step) {
+    if (!step.empty()) problems.push_back({fmt::format("{} device(s) preparing: {}", count, step), Tone::kResting});
+  }
   return problems;
 }
 
@@ -108,7 +126,7 @@ std::string FarmTable(const v1::FarmStatus& farm, const Window& window, const st
   std::vector<Remark> above = Heading(farm);
   std::vector<Remark> problems = Problems(farm, cards);
   const std::size_t most =
-      std::max(window.rows / 4, window.rows - std::min(window.rows, cards.size() + footer.size() + 5));
+      std::max(window.rows / 4, window.rows - std::min(window.rows, cards.size() + footer.size() + 6));
   if (const std::size_t count = problems.size(); count > most && most > 0) {
     problems.resize(most - 1);
     problems.push_back(
@@ -118,6 +136,7 @@ std::string FarmTable(const v1::FarmStatus& farm, const Window& window, const st
   above.push_back({""});
   std::vector<std::string> below = {cards.empty() ? "No worker has joined." : LedgerLine(farm)};
   below.insert(below.end(), footer.begin(), footer.end());
+  if (farm.has_detection() && !cards.empty()) below.push_back(DetectionLine(farm.detection()));
   above.resize(std::min(above.size(), window.rows));
   below.resize(std::min(below.size(), window.rows - std::min(window.rows, above.size() + kLeastForCards)));
 

@@ -72,7 +72,7 @@ Flags PoolOptions::flags() {
        Into(settings_.retry, Duration)},
       {"--pool-connections", "N", "The most to one pool, when its nonce prefix leaves too little room (default: 16)",
        Into(settings_.max_connections, WholeBetween(1, 64))},
-      Switch("-R,--report-hashrate", "Tell a KawPow, Etchash or Ethash pool the farm's rate", settings_.report_rate),
+      Switch("--report-hashrate", "Tell a KawPow, Etchash or Ethash pool the farm's rate", settings_.report_rate),
       {"--proxy", "URL", "Reach pools through http://, socks5:// or socks5h://[USER:PASSWORD@]HOST:PORT",
        Into(settings_.proxy, ParseProxy)},
       {"--tls-ca", "FILE", "The authorities to trust, in place of the system's",

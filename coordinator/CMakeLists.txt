@@ -32,6 +32,6 @@ endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/coordinator/web/files.inc CONTENT "@page@" @ONLY)
 
 add_library(adit_coordinator STATIC
-  coordinator.cpp metrics.cpp pool_choice.cpp rpc/server.cpp web/history.cpp web/status_page.cpp)
+  checker.cpp coordinator.cpp metrics.cpp pool_choice.cpp rpc/server.cpp web/history.cpp web/status_page.cpp)
 target_link_libraries(adit_coordinator
   PUBLIC adit_farm adit_journal adit_upstream adit_rpc PRIVATE gRPC::grpc++_reflection spdlog::spdlog)

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "common/version.h"
@@ -14,6 +16,11 @@
 #include "io/probes.h"
 
 namespace adit {
+namespace {
+
+std::size_t CheckThreads() { return std::clamp(std::thread::hardware_concurrency() / 2, 1U, 16U); }
+
+}  // namespace
 
 StatusOr<std::unique_ptr<Coordinator>> Coordinator::Start(EventLoop& loop, const CoordinatorSettings& settings) {
   auto self = std::make_unique<Coordinator>(loop, settings);
@@ -26,7 +33,10 @@ StatusOr<std::unique_ptr<Coordinator>> Coordinator::Start(EventLoop& loop, const
 }
 
 Coordinator::Coordinator(EventLoop& loop, const CoordinatorSettings& settings)
-    : loop_(loop), settings_(settings), farm_(*this, SystemRandom(), settings.farm) {}
+    : loop_(loop),
+      settings_(settings),
+      farm_(*this, SystemRandom(), settings.farm, CheckThreads()),
+      checker_(CheckThreads(), std::bind_front(&Coordinator::OnChecked, this)) {}
 
 Status Coordinator::Resume(records::Past past) {
   UpstreamSettings upstream = settings_.upstream;
@@ -90,7 +100,7 @@ void Coordinator::Reload(const FarmSettings& farm, const std::optional<UpstreamS
 void Coordinator::Tick() {
   failover_->Tick();
   farm_.Tick(Now());
-  if (!audits_.empty()) CheckInBackground(std::exchange(audits_, {}));
+  checker_.Wake();
   if (memory_changed_) Remember();
   const std::string problem = journal_->problem();
   if (std::exchange(journal_problem_, problem) != problem) {
@@ -108,19 +118,10 @@ void Coordinator::Remember() {
   memory_changed_ = false;
 }
 
-void Coordinator::Check(Share share) {
-  constexpr std::size_t kMostAtOnce = 64;
-  if (share.is_share) return CheckInBackground({std::move(share)});
-  audits_.push_back(std::move(share));
-  if (audits_.size() == kMostAtOnce) CheckInBackground(std::exchange(audits_, {}));
-}
-
-void Coordinator::CheckInBackground(std::vector<Share> hits) {
-  loop_.InBackground([this, hits = std::move(hits)]() mutable -> Task {
-    for (Share& hit : hits) hit = Rehash(std::move(hit));
-    return [this, checked = std::move(hits)] {
-      for (const Share& hit : checked) farm_.OnChecked(hit, Now());
-    };
+// From the checker's threads.
+void Coordinator::OnChecked(std::vector<Share> hits) {
+  loop_.Post([this, checked = std::move(hits)] {
+    for (const Share& hit : checked) farm_.OnChecked(hit, Now());
   });
 }
 
@@ -146,6 +147,7 @@ void Coordinator::OnEvent(const v1::Event& event) {
 void Coordinator::OnJob(const Job& job) {
   if (!farm_.has_job()) with_work_since_ = Now();
   farm_.OnJob(job, Now());
+  checker_.WarmUp(job.work);
 }
 
 void Coordinator::OnJobsVoid(SessionId session) { farm_.OnJobsVoid(session, Now()); }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "common/address.h"
+#include "coordinator/checker.h"
 #include "coordinator/farm/farm.h"
 #include "coordinator/journal/journal.h"
 #include "coordinator/rpc/server.h"
@@ -58,7 +59,7 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   // For the farm.
   void Send(StreamId stream, v1::CoordinatorMessage message) override { rpc_->Send(stream, std::move(message)); }
   void Disconnect(StreamId stream, const Status& why) override { rpc_->Close(stream, why); }
-  void Check(Share share) override;
+  void Check(Share share) override { checker_.Add(std::move(share)); }
   void Submit(const Share& share) override;
   double UnixTime() const override { return adit::UnixTime(); }
   void Record(const Receipt& receipt, Outcome outcome, std::string_view reason) override;
@@ -71,6 +72,8 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   void OnJobsVoid(SessionId session) override;
   void OnOutcome(const Share& share, Outcome outcome, std::string_view reason) override;
   void Keep(const Share& share, const std::function<void()>& kept) override;
+  double HashRate() const override { return farm_.Overview().hashes_per_second(); }
+  Seconds Room() const override { return farm_.Room(); }
 
   // For the operator, on other threads.
   StatusOr<v1::SteerReply> Steer(const v1::SteerRequest& request, bool paused) override;
@@ -82,7 +85,7 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   Status Serve();
   Status Resume(records::Past past);
   void Tick();
-  void CheckInBackground(std::vector<Share> hits);
+  void OnChecked(std::vector<Share> hits);
   void Remember();
 
   EventLoop& loop_;
@@ -94,10 +97,10 @@ class Coordinator final : Farm::Effects, Failover::Listener, Controls {
   bool memory_changed_ = false;
   std::string journal_problem_;
   std::deque<v1::Event> events_;
-  std::vector<Share> audits_;  // they wait for the next tick: waking a thread costs more than hashing one
 
   std::unique_ptr<Journal> journal_;
   Farm farm_;
+  Checker checker_;
   std::unique_ptr<Failover> failover_;
   std::unique_ptr<RpcServer> rpc_;
   StatusPage page_{[this] { return FetchStatus(); }};

@@ -13,7 +13,7 @@ function(adit_tests folder)
 endfunction()
 
 include(kernels.cmake)
-adit_tests(coordinator adit_coordinator)
+adit_tests(coordinator adit_coordinator adit_rehearsal)
 adit_tests(upstream adit_farm adit_upstream adit_rehearsal spdlog::spdlog)
 target_sources(upstream_test PRIVATE fuzz/targets.cpp)
 adit_tests(worker adit_simulated)

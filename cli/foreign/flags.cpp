@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include "cli/command.h"
+#include "cli/foreign/ethash_miners.h"
 #include "cli/foreign/solidity.h"
 #include "cli/foreign/table.h"
 
@@ -20,12 +21,14 @@ Translation::Option Split(const std::string& argument) {
 
 StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
   const Flags ours = Joined({FlagsOf(Mine()), {{"-c,--config", "FILE"}}});
+  const Table clashing = ClashingFlagsOf(arguments);
   Translation translation;
   std::map<std::string, std::string> solidity;
   for (auto next = arguments.begin() + 1; next != arguments.end();) {
     const std::string& argument = *next++;
     auto [name, value] = Split(argument);
-    const ForeignFlag* const foreign = name.starts_with('-') ? ForeignFlagNamed(name) : nullptr;
+    const ForeignFlag* foreign = FlagIn(clashing, name);
+    if (foreign == nullptr && name.starts_with('-')) foreign = ForeignFlagNamed(name);
     if (IsSolidityMinerFlag(argument)) {
       solidity[name] = value.value_or("true");
     } else if (foreign == nullptr) {
@@ -37,10 +40,14 @@ StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
         if (next == arguments.end()) return Invalid("{} needs a value", name);
         value = *next++;
       }
+      while (foreign->takes == ForeignFlag::Takes::kValues && next != arguments.end() && !next->starts_with('-')) {
+        value = (value ? *value + " " : "") + *next++;
+      }
       foreign->action(name, value.value_or(""), translation);
     }
   }
   if (!solidity.empty()) TranslateSolidityMiner(solidity, translation);
+  FinishEthashMiners(translation);
   return translation;
 }
 

@@ -6,38 +6,12 @@
 #include <algorithm>
 #include <vector>
 
+#include "cli/foreign/ethash_miners.h"
+
 namespace adit::cli {
 namespace {
 
-using Action = ForeignFlag::Action;
-using Table = std::vector<ForeignFlag>;
 using enum ForeignFlag::Takes;
-
-Action Is(const char* ours) {
-  return [ours](const auto& /*name*/, const std::string& value, Translation& into) {
-    into.options.push_back({ours, value});
-  };
-}
-
-Action Sets(const char* ours) {
-  return [ours](const auto& /*name*/, const auto& /*value*/, Translation& into) { into.options.push_back({ours}); };
-}
-
-Action Runs(const char* command) {
-  return [command](const auto& /*name*/, const auto& /*value*/, Translation& into) { into.command = command; };
-}
-
-Action PassedOver(const char* why) {
-  return [why](const std::string& name, const auto& /*value*/, Translation& into) {
-    into.passed_over.push_back(fmt::format("{}: {}", name, why));
-  };
-}
-
-Action Refused(const char* instead) {
-  return [instead](const std::string& name, const auto& /*value*/, Translation& into) {
-    into.refused.push_back(fmt::format("{}: {}", name, instead));
-  };
-}
 
 void SplitLogin(const std::string& name, const std::string& value, Translation& into) {
   const std::size_t colon = value.find(':');
@@ -52,7 +26,6 @@ void BindMonitor(const std::string& /*name*/, const std::string& value, Translat
 }
 
 Table Ccminer() {
-  constexpr const char* kCardSettings = "Adit changes no setting of a card: use nvidia-smi, or --power-cap and --tstop";
   return {{"-O --userpass", kValue, SplitLogin},
           {"-x", kValue, Is("--proxy")},
           {"--cert", kValue, Is("--tls-ca")},
@@ -124,12 +97,43 @@ Table SolidityMiner() {
 
 }  // namespace
 
+ForeignFlag::Action Is(const char* ours) {
+  return [ours](const auto& /*name*/, const std::string& value, Translation& into) {
+    into.options.push_back({ours, value});
+  };
+}
+
+ForeignFlag::Action Sets(const char* ours) {
+  return [ours](const auto& /*name*/, const auto& /*value*/, Translation& into) { into.options.push_back({ours}); };
+}
+
+ForeignFlag::Action Runs(const char* command) {
+  return [command](const auto& /*name*/, const auto& /*value*/, Translation& into) { into.command = command; };
+}
+
+ForeignFlag::Action PassedOver(const char* why) {
+  return [why](const std::string& name, const auto& /*value*/, Translation& into) {
+    into.passed_over.push_back(fmt::format("{}: {}", name, why));
+  };
+}
+
+ForeignFlag::Action Refused(const char* instead) {
+  return [instead](const std::string& name, const auto& /*value*/, Translation& into) {
+    into.refused.push_back(fmt::format("{}: {}", name, instead));
+  };
+}
+
+const ForeignFlag* FlagIn(const Table& table, std::string_view name) {
+  const auto found = std::ranges::find_if(table, [name](const ForeignFlag& flag) {
+    return std::ranges::count(std::vector<std::string>(absl::StrSplit(flag.names, ' ')), name) > 0;
+  });
+  return found == table.end() ? nullptr : &*found;
+}
+
 const ForeignFlag* ForeignFlagNamed(std::string_view name) {
-  static const std::vector<Table> kTables = {Ccminer(), SolidityMiner()};
+  static const std::vector<Table> kTables = {Ccminer(), SolidityMiner(), TRexFlags(), LolMinerFlags(), EthminerFlags()};
   for (const Table& table : kTables) {
-    for (const ForeignFlag& flag : table) {
-      if (std::ranges::count(std::vector<std::string>(absl::StrSplit(flag.names, ' ')), name) > 0) return &flag;
-    }
+    if (const ForeignFlag* const flag = FlagIn(table, name)) return flag;
   }
   return nullptr;
 }

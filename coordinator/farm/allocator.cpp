@@ -17,12 +17,11 @@ void Allocator::Enter(const std::string& space, PositionRange range) {
 }
 
 PositionRange Allocator::Take(const Wish& wish) {
-  if (cursors_.empty() || cursors_.front().next >= end_) return {};
+  if (remaining() == 0) return {};
   const Position start = cursors_.front().next;
-  const Position remaining = end_ - start;
-  const Position small_part = remaining / 16 / std::max<std::size_t>(wish.devices, 1);
+  const Position small_part = remaining() / 16 / std::max<std::size_t>(wish.devices, 1);
   const Position wanted = std::max({std::min(small_part, wish.most), wish.least, Position(1)});
-  cursors_.front().next += std::min(wanted, remaining);
+  cursors_.front().next += std::min(wanted, remaining());
   return {start, cursors_.front().next};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <list>
 #include <string>
@@ -26,6 +27,7 @@ class Allocator {
   // Empty once the space is used up. Between the wish's bounds, a range is a small part of what remains, since a new
   // job wastes the ranges that are open.
   PositionRange Take(const Wish& wish);
+  Position remaining() const { return cursors_.empty() ? 0 : end_ - std::min(cursors_.front().next, end_); }
 
  private:
   struct Cursor {

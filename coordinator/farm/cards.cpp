@@ -15,7 +15,7 @@ namespace {
 bool IsLike(const v1::Report& sent, const v1::Report& cleaned) {
   constexpr std::size_t kUsualBytes = 400;
   return sent.fault() == cleaned.fault() && sent.algorithm() == cleaned.algorithm() &&
-         sent.kernel() == cleaned.kernel() &&
+         sent.kernel() == cleaned.kernel() && sent.step() == cleaned.step() &&
          std::ranges::equal(sent.sensors().throttles(), cleaned.sensors().throttles()) &&
          sent.ByteSizeLong() < kUsualBytes;
 }
@@ -27,6 +27,7 @@ v1::Report Cleaned(const v1::Report& sent) {
   report.DiscardUnknownFields();
   report.set_fault(Printable(sent.fault()));
   report.set_algorithm(Printable(sent.algorithm(), 64));
+  report.set_step(Printable(sent.step(), 64));
   report.set_kernel(Printable(sent.kernel(), 64));
   if (sent.sensors().throttles_size() == 0) return report;
   auto& throttles = *report.mutable_sensors()->mutable_throttles();

@@ -18,6 +18,7 @@ void Dispatcher::Begin(Job job, std::size_t workers) {
   if (job.voids_earlier) Void(job.session);
   if (live_.size() == kMaxLiveJobs) live_.erase(live_.begin());
   allocator_.Enter(job.space, job.positions());
+  hash_seconds_ = job.work->algorithm().hash_seconds;
 
   const Bytes encoded = job.work->Encode();
   v1::Job& message = *announcement_.mutable_job();
@@ -42,11 +43,19 @@ void Dispatcher::Void(SessionId session) {
 
 const Job* Dispatcher::current() const { return !closed_ && IsLive(newest_id_) ? live_.at(newest_id_).get() : nullptr; }
 
+Seconds Dispatcher::Room() const {
+  if (current() == nullptr || capacity_ == 0) return Seconds::max();
+  return Seconds(static_cast<double>(allocator_.remaining()) / capacity_);
+}
+
+// A CPU may be no quicker than the reference.
+double Dispatcher::LeastRate() const { return std::min(kLeastRate, 0.1 / hash_seconds_); }
+
 void Dispatcher::Weigh(DeviceRecord& device, bool available) {
   const bool able = available && device.report && announcement_.has_job() &&
                     device.report->algorithm() == announcement_.job().algorithm();
   const auto tuned = able ? static_cast<double>(device.report->tuned_hashes_per_second()) : 0;
-  const double rate = std::clamp(std::max(tuned, device.meter.claimed_per_second()), kLeastRate, kMostRate);
+  const double rate = std::clamp(std::max(tuned, device.meter.claimed_per_second()), LeastRate(), kMostRate);
   capacity_ -= device.capacity;
   able_devices_ -= device.capacity > 0 ? 1 : 0;
   device.capacity = able ? std::round(rate) : 0;
@@ -71,8 +80,7 @@ int Dispatcher::Hardening() const {
   const double share_rate = capacity_ / ExpectedHashes(job->target);
   int halvings = 0;
   // Past the block's target, blocks would be thrown away.
-  while (std::ldexp(settings_.max_share_rate, halvings) < share_rate &&
-         (job->target >> (halvings + 1)) >= job->block_target) {
+  while (std::ldexp(budget().shares, halvings) < share_rate && (job->target >> (halvings + 1)) >= job->block_target) {
     ++halvings;
   }
   return halvings;
@@ -82,20 +90,35 @@ std::string Dispatcher::HardeningWarning() const {
   const double factor = std::exp2(Hardening());
   if (factor == 1) return "";
   return fmt::format(
-      "the pool's difficulty would give over {:g} shares a second, so the farm mines at {:g} times that difficulty; a "
-      "pool that credits only its own pays for 1 hash in {:g}: ask it for more difficulty, or raise --max-share-rate",
-      settings_.max_share_rate, factor, factor);
+      "the pool's difficulty would give over {:.4g} shares a second, so the farm mines at {:g} times that difficulty; "
+      "a "
+      "pool that credits only its own pays for 1 hash in {:g}: ask it for more difficulty, or {}",
+      budget().shares, factor, factor,
+      budget().shares < settings_.max_share_rate ? "give the coordinator more cores to check them"
+                                                 : "raise --max-share-rate");
+}
+
+int Dispatcher::AuditHalvings(std::size_t all_devices) const {
+  const double most_proofs = 2 * budget().proofs * static_cast<double>(all_devices);
+  return static_cast<int>(std::clamp(std::ceil(std::log2(most_proofs / budget().audits)), 0.0, 24.0));
+}
+
+v1::Detection Dispatcher::Detection(std::size_t all_devices) const {
+  const double proofs = budget().proofs;
+  v1::Detection detection;
+  detection.set_half_seconds(Shortfall::MeanTime(Judge::kSevere, proofs).count());
+  detection.set_tenth_seconds(Shortfall::MeanTime(Judge::kSlight, proofs).count());
+  detection.set_audit_seconds(std::ldexp(detection.half_seconds(), AuditHalvings(all_devices)));
+  return detection;
 }
 
 // By the rate that it really claims, since a card that is held down would give too few proofs at its tuned rate.
 Judge::Bits Dispatcher::BitsFor(const DeviceRecord& device, std::size_t all_devices) const {
   const double claimed = device.meter.claimed_per_second();
   const double rate =
-      claimed > 0 ? std::clamp(claimed, std::max(device.capacity / 8, kLeastRate), kMostRate) : device.capacity;
-  const double most_proofs = 2 * kLeastProofRate * static_cast<double>(all_devices);
-  const double halvings = std::clamp(std::ceil(std::log2(most_proofs / settings_.audit_rate)), 0.0, 24.0);
-  const auto proof = static_cast<std::uint32_t>(std::ilogb(rate / kLeastProofRate));
-  return {proof, proof + static_cast<std::uint32_t>(halvings)};
+      claimed > 0 ? std::clamp(claimed, std::max(device.capacity / 8, LeastRate()), kMostRate) : device.capacity;
+  const auto proof = static_cast<std::uint32_t>(std::ilogb(rate / budget().proofs));
+  return {proof, proof + static_cast<std::uint32_t>(AuditHalvings(all_devices))};
 }
 
 void Dispatcher::Grant(DeviceRecord& device, std::uint32_t index, int hardening, Judge::Bits bits,

@@ -7,6 +7,7 @@
 
 #include "adit/v1/farm.pb.h"
 #include "coordinator/farm/allocator.h"
+#include "coordinator/farm/check_budget.h"
 #include "coordinator/farm/roster.h"
 #include "coordinator/farm/settings.h"
 #include "coordinator/job.h"
@@ -22,7 +23,8 @@ class Dispatcher {
   static constexpr Seconds kShortestLease = 100ms;
 
   // `settings` must outlive it, and may change.
-  Dispatcher(std::uint64_t run, const FarmSettings& settings) : run_(run), settings_(settings) {}
+  Dispatcher(std::uint64_t run, const FarmSettings& settings, std::size_t check_threads)
+      : run_(run), settings_(settings), check_threads_(check_threads) {}
 
   void Begin(Job job, std::size_t workers);
   void Void(SessionId session);
@@ -32,6 +34,8 @@ class Dispatcher {
   std::uint64_t newest_id() const { return newest_id_; }
   bool IsLive(std::uint64_t job_id) const { return live_.contains(job_id); }
   const Job* current() const;  // null while there is none
+  Seconds Room() const;        // until all its positions are leased
+  CheckBudget budget() const { return {settings_, check_threads_, hash_seconds_}; }
 
   // Tells a worker the current job, or to idle.
   const v1::CoordinatorMessage& announcement() const { return announcement_; }
@@ -43,18 +47,23 @@ class Dispatcher {
 
   // What hardening costs the operator; empty while there is none.
   std::string HardeningWarning() const;
+  v1::Detection Detection(std::size_t all_devices) const;
 
  private:
   static v1::CoordinatorMessage Idle();
 
   // How often the current job's target is halved, so that the farm's shares do not flood the pool.
   int Hardening() const;
+  double LeastRate() const;
+  int AuditHalvings(std::size_t all_devices) const;  // from a device's proofs to its audits
   Judge::Bits BitsFor(const DeviceRecord& device, std::size_t all_devices) const;
   void Grant(DeviceRecord& device, std::uint32_t index, int hardening, Judge::Bits bits,
              v1::CoordinatorMessage& message);
 
   const std::uint64_t run_;
   const FarmSettings& settings_;
+  const std::size_t check_threads_;
+  double hash_seconds_ = Algorithm().hash_seconds;  // of the newest job
   bool closed_ = false;
   std::map<std::uint64_t, std::shared_ptr<const Job>> live_;
   std::uint64_t newest_id_ = 0;

@@ -20,10 +20,10 @@ void AddOrders(const WorkerRecord& worker, v1::CoordinatorMessage& message) {
 
 }  // namespace
 
-Farm::Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings)
+Farm::Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings, std::size_t check_threads)
     : effects_(effects),
       settings_(settings),
-      dispatcher_(run, settings_),
+      dispatcher_(run, settings_, check_threads),
       roster_(std::bind_front(&Farm::Account, this)) {}
 
 // Jobs go down.

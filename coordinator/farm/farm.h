@@ -22,6 +22,7 @@ class Farm {
   static constexpr Seconds kLostTime = 10s;
   static constexpr Seconds kAccountingPeriod = 60s;
   static constexpr std::size_t kMaxHitsInCheck = 1 << 16;  // for the whole farm
+  static constexpr Seconds kMaxAuditBacklog = 5s;          // of checking; past it, audits are counted but not re-hashed
   static constexpr std::size_t kMaxConducts = 100'000;
 
   // A worker is cut off for kBarredTime past either of these. Each second forgives it a hundredth of them.
@@ -46,7 +47,7 @@ class Farm {
   };
 
   // `run` is random, so that leases of another run of the coordinator are never taken for ours.
-  Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings);
+  Farm(Effects& effects, std::uint64_t run, const FarmSettings& settings, std::size_t check_threads = 1);
   Farm(const Farm&) = delete;
   Farm& operator=(const Farm&) = delete;
 
@@ -59,6 +60,7 @@ class Farm {
   void Tick(Instant now);   // about ten times a second
   void Drain(Instant now);  // hands out no more work, but still takes its shares
   bool has_job() const { return dispatcher_.current() != nullptr; }
+  Seconds Room() const { return dispatcher_.Room(); }
   bool IsDrained() const;
 
   // shares.cpp: hits go up.

@@ -13,6 +13,10 @@ constexpr double kWrongHitsAtOnce = 5;       // and less than this many more
 
 }  // namespace
 
+Seconds Shortfall::MeanTime(double ratio, double rate) {
+  return Seconds(kAlarm / rate / (ratio * std::log(ratio) + 1 - ratio));
+}
+
 void Shortfall::Add(double due, double came) {
   const double log_likelihood_ratio = came * std::log(ratio_) + due * (1 - ratio_);
   evidence_ = std::clamp(evidence_ + log_likelihood_ratio, 0.0, alarm_);

@@ -8,7 +8,7 @@
 
 namespace adit {
 
-inline constexpr double kLeastProofRate = 16;  // a second, for each device; and less than twice that
+inline constexpr double kLeastProofRate = 16;  // a second, for each device, unless hashes are costly to check
 
 // Page's cumulative sum, for counts that should be Poisson: the evidence that they come at only `ratio` of their due.
 class Shortfall {
@@ -16,6 +16,9 @@ class Shortfall {
   static constexpr double kAlarm = 32;  // chance reaches this less than once in e^32 counts
 
   explicit Shortfall(double ratio, double alarm = kAlarm) : ratio_(ratio), alarm_(alarm) {}
+
+  // Until the alarm, on average, for counts that are due at this rate a second and do come at only `ratio` of it.
+  static Seconds MeanTime(double ratio, double rate);
 
   void Add(double due, double came);
   bool is_raised() const { return raised_; }                          // from the alarm until all the evidence has faded
@@ -32,6 +35,9 @@ class Shortfall {
 
 class Judge {
  public:
+  static constexpr double kSlight = 0.9;  // the parts of its hits that a card is tested for
+  static constexpr double kSevere = 0.5;
+
   struct Bits {
     std::uint32_t proof = 0;
     std::uint32_t audit = 0;
@@ -46,9 +52,9 @@ class Judge {
   std::string Offence() const;
 
  private:
-  Shortfall slight_{0.9};
-  Shortfall severe_{0.5};
-  Shortfall audited_{0.5};
+  Shortfall slight_{kSlight};
+  Shortfall severe_{kSevere};
+  Shortfall audited_{kSevere};
   double audits_ = 0;
   double excess_wrong_hits_ = 0;
 };

@@ -32,9 +32,11 @@ Status Farm::TakeHit(WorkerRecord& worker, const v1::Hit& hit, Instant now) {
     share.audit_bits = lease.bits.audit;
     device.judge.CountAudit();  // now, beside the report that it came with: a false one gets the worker cut off
   }
-  ++worker.hits_in_check;
-  ++hits_in_check_;
-  effects_.Check(std::move(share));
+  if (share.is_share || static_cast<double>(hits_in_check_) < kMaxAuditBacklog.count() * dispatcher_.budget().checks) {
+    ++worker.hits_in_check;
+    ++hits_in_check_;
+    effects_.Check(std::move(share));
+  }
   return CutOffIfForging(worker, lease.YieldsTooMuch(), now);
 }
 

@@ -62,6 +62,11 @@ void Describe(const DeviceRecord& device, Instant now, v1::DeviceStatus& status)
   if (!device.report) return;
   status.set_kernel(device.report->kernel());
   status.set_fault(device.report->fault());
+  if (state == DeviceState::kPreparing) {
+    const double progress = device.report->progress();
+    status.set_step(device.report->step());
+    if (device.report->has_progress() && progress >= 0 && progress <= 1) status.set_progress(progress);
+  }
   v1::Sensors& sensors = *status.mutable_sensors();
   if (state != DeviceState::kOffline && state != DeviceState::kSilent) sensors = device.report->sensors();
   if (device.report->sensors().has_energy_joules()) sensors.set_energy_joules(totals.joules);
@@ -77,6 +82,7 @@ v1::FarmStatus Farm::Overview() const {
   farm.set_off_schedule(off_schedule_);
   farm.set_power_cap_watts(settings_.power_cap);
   farm.set_accepted_hashes(accepted_hashes_);
+  if (has_job()) *farm.mutable_detection() = dispatcher_.Detection(roster_.device_count());
   Describe(shares_, *farm.mutable_shares());
   Describe(job_switches_, *farm.mutable_job_switch_seconds());
   if (const std::string warning = dispatcher_.HardeningWarning(); !warning.empty()) farm.add_warnings(warning);

@@ -130,6 +130,7 @@ void Failover::Describe(v1::FarmStatus& status) const {
     v1::UpstreamStatus& upstream = *status.add_upstreams();
     upstream.set_url(candidate->name);
     upstream.set_problem(candidate->problem);
+    upstream.set_connections(candidate->link == nullptr ? 0 : 1 + static_cast<double>(candidate->spares.size()));
     if (candidate.get() == active_) {
       upstream.set_state("mining");
       upstream.set_latency_seconds(active_->link->latency().count());

@@ -24,6 +24,7 @@ bool Spares::Trade(Link*& current, Instant now) {
 
 void Spares::OnFailure(const Link& link, Instant now) {
   std::erase_if(spares_, [&](const Spare& spare) { return spare.link == &link; });
+  if (link.asks_for_another_try()) return;
   if (now - next_try_at_ > kKeptIdle) backoff_.Reset();
   next_try_at_ = now + backoff_.Next();
 }

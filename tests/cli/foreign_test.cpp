@@ -52,6 +52,48 @@ TEST(ForeignFlags, SolidityMinersBecomeOurs) {
   EXPECT_THAT(Ours("masterURL=http://10.0.0.1:4080/"), HasSubstr("adit worker --coordinator"));
 }
 
+// The lines are those of its README, with other hosts and wallets.
+TEST(ForeignFlags, TRexsBecomeOurs) {
+  for (const std::string same :
+       {"-a etchash -o stratum+tcp://a:1 -u W -p x -w rig0", "-a kawpow -o stratum+tcp://a:1 -u W.rig -p x",
+        "-a kawpow -o stratum2+ssl://a:1 -u W -p b:2 -c file"}) {
+    EXPECT_EQ(Ours(same), "mine " + same);
+  }
+  EXPECT_EQ(Ours("-a etchash -o a:1 -u W --no-sni --dns-https-server 1.1.1.1 -l log --worker r -P --coin etc"),
+            "mine -a etchash -o a:1 -u W --farm-name r --protocol-dump");
+  EXPECT_EQ(Ours("-a ethash -o stratum+http://127.0.0.1:8080"), "mine -a ethash -o http://127.0.0.1:8080");
+  EXPECT_EQ(Ours("-a kawpow -B --benchmark-block 7"), "bench -a kawpow --height 7");
+  EXPECT_THAT(Ours("-a etchash --dual-algo blake3 -o a:1 --url2 b:2"), HasSubstr("--dual-algo: Adit mines one coin"));
+  EXPECT_THAT(Ours("-a etchash --coin etc+zil -o a:1"), HasSubstr("--coin: Adit mines one coin"));
+  EXPECT_THAT(Ours("--no-strict-ssl --lock-cclock 1000"),
+              testing::AllOf(HasSubstr("--tls-fingerprint"), HasSubstr("nvidia-smi")));
+}
+
+TEST(ForeignFlags, LolMinersBecomeOurs) {
+  EXPECT_EQ(Ours("--algo ETCHASH --pool a:1 --user W.rig"), "mine --algo ETCHASH --pool a:1 --user W.rig");
+  EXPECT_EQ(Ours("--algo ETCHASH --pool a:1 --user W --tls 0 --ethstratum ETHV1 --log --devices ALL --nocolor on"),
+            "mine --algo ETCHASH --pool stratum2+tcp://a:1 --user W --no-color");
+  EXPECT_EQ(Ours("-c ETC --tls on -p a:1 -u W -p ssl://b:2 --tls off -p c:3 --ethstratum ETHPROXY --socks5 s:9"),
+            "mine --url stratum1+ssl://a:1 -u W --url stratum1+ssl://b:2 --url stratum1+tcp://c:3 --proxy "
+            "socks5h://s:9 --algo etchash");
+  EXPECT_EQ(Ours("--benchmark ETCHASH"), "bench --algo ETCHASH");
+  EXPECT_THAT(Ours("--tls maybe --dualmode zil"), testing::AllOf(HasSubstr("on or off"), HasSubstr("one coin")));
+}
+
+// The URLs have the forms in its POOL_EXAMPLES_ETH.md.
+TEST(ForeignFlags, EthminersBecomeOurs) {
+  EXPECT_EQ(Ours("-U -R -v 1 --cu-devices 0 2 -P stratum1+tcp://W.rig@a:1 --exit"),
+            "mine --backend cuda --report-hashrate --devices 0,2 --url stratum1+tcp://a:1 --user W.rig --pass x --algo "
+            "ethash");
+  EXPECT_EQ(
+      Ours("-a etchash -P stratum2+tls12://me%2erig:p%40:w@a:1 -P stratum1+tcp://W@b:2/rig/me%40c.example -P exit"),
+      "mine -a etchash --url stratum2+tls://a:1 --user me.rig --pass p@:w --url stratum1+tcp://b:2 --user "
+      "W/rig/me@c.example --pass x");
+  EXPECT_EQ(Ours("--pool stratums://`a:b.1`.rig:pw@a:1 http://u:p@node:8545"),
+            "mine --url stratum+ssl://a:1 --user a:b.1.rig --pass pw --url http://u:p@node:8545 --algo ethash");
+  EXPECT_EQ(Ours("-G -M 30000"), "bench --backend opencl --height 30000 --algo ethash");
+}
+
 TEST(Import, CcminersPoolsBecomeFallbacks) {
   const Imported imported =
       Must(ImportConfig(R"({"_comment": "x", "algo": "gostcoin", "user": "me", "devices": [0, 2], "quiet": true,

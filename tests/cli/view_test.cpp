@@ -50,6 +50,21 @@ TEST(FarmTable, PutsProblemsFirstAndCountsWhatItLeavesOut) {
   EXPECT_THAT(FarmTable(FarmOf(100), {}), Not(HasSubstr(" more")));
 }
 
+TEST(FarmTable, ShowsPreparationAndWhatTheProofsBuy) {
+  v1::FarmStatus farm = FarmOf(2);
+  v1::DeviceStatus& device = *farm.mutable_workers(0)->mutable_devices(0);
+  device.set_state("preparing");
+  device.set_step("building the dataset of epoch 625");
+  device.set_progress(0.42);
+  farm.mutable_detection()->set_half_seconds(195);
+  farm.mutable_detection()->set_tenth_seconds(7200);
+  farm.mutable_detection()->set_audit_seconds(13);
+  const std::string view = FarmTable(farm, {});
+  EXPECT_THAT(view, HasSubstr("preparing 42%"));
+  EXPECT_THAT(view, HasSubstr("1 device(s) preparing: building the dataset of epoch 625"));
+  EXPECT_THAT(view, HasSubstr("lost in 3 min, a tenth in 2.0 h; false counts in 13 s"));
+}
+
 TEST(FarmTable, HasNoEscapesButItsOwnColours) {
   v1::FarmStatus farm = FarmOf(10);
   farm.mutable_workers(9)->set_name("\x1b]0;x\x07\r\u202e\u009b");

@@ -166,6 +166,8 @@ class SimulatedCoordinator final : Farm::Effects, Failover::Listener {
   }
   void OnMemoryChanged() override { memory_changed_ = true; }
   Instant Now() const override { return stage_.now(); }
+  // Simulated cards are too slow to use up a prefix, so some runs just say that they have, about every two seconds.
+  Seconds Room() const override { return is_cramped_ && stage_.Chance(0.05) ? 0s : farm_.Room(); }
 
   void OnJob(const Job& given) override {
     Job job = given;
@@ -187,6 +189,7 @@ class SimulatedCoordinator final : Farm::Effects, Failover::Listener {
   Stage& stage_;
   Disk& disk_;
   Watch& watch_;
+  const bool is_cramped_ = stage_.Chance(0.3);
   const std::shared_ptr<int> alive_ = std::make_shared<int>();
   Farm farm_;
   std::unique_ptr<Failover> failover_;

@@ -177,3 +177,13 @@ def test_kawpow_farm_goes_on_into_a_new_period_and_epoch(farm, practice_pool):
     assert 60 < status["detection"]["half_seconds"] < 600  # a check takes milliseconds, so proofs are few
     pool.stop()
     assert re.search(r"shares: [1-9]\d* accepted, \d+ stale, 0 duplicate, 0 invalid\n$", pool.output())
+
+
+def test_prefix_that_leaves_too_few_nonces_takes_more_connections(farm, practice_pool):
+    pool = practice_pool(
+        "etchash", "--dialect", "ethereum-stratum", "--extranonce-size", 1, "--block-time", 1000, bits=4
+    )
+    farm.mine("-a", "etchash", "-o", pool.address, "-u", WALLET)
+    farm.wait_for_shares(50)  # the 256 nonces of one connection hold about 16
+    farm.assert_no_bad_shares()
+    assert farm.status()["upstreams"][0]["connections"] > 1

@@ -221,6 +221,7 @@ TEST_F(Scripted, ProxyLoginHasTheRigsNameApart) {
   SpeakProxy();
   const std::vector<std::array<Json, 3>> cases = {{"0xab", "0xab", nullptr},
                                                   {"0xab.rig", "0xab", "rig"},
+                                                  {"me.2.rig", "me.2", "rig"},
                                                   {"0xab.rig/me@a.example", "0xab/me@a.example", "rig"},
                                                   {"0xab/rig/me@a.example", "0xab/rig/me@a.example", nullptr},
                                                   {"me@a.example", "me@a.example", nullptr}};

@@ -55,7 +55,7 @@ class ProxySession final : public Session {
     attempt_.OnOpen();
     std::string login = stratum::LoginOf(context_);
     const std::size_t end = std::min(login.find('/'), login.size());
-    if (const std::size_t dot = login.find('.'); dot < end && !absl::StrContains(login.substr(0, end), '@')) {
+    if (const std::size_t dot = login.rfind('.', end); dot < end && !absl::StrContains(login.substr(0, end), '@')) {
       rpc_.AddToEachCall("worker", login.substr(dot + 1, end - dot - 1));
       login.erase(dot, end - dot);
     }

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "coordinator/job.h"
+
+namespace adit {
+
+// Re-hashes hits on threads of its own, shares before audits. No call waits for a hash or a cache. The farm bounds how
+// many hits are here.
+class Checker {
+ public:
+  using OnChecked = std::function<void(std::vector<Share> hits)>;  // runs on those threads
+
+  Checker(std::size_t threads, OnChecked on_checked);
+
+  // Waking a thread costs more than some hashes do, so an audit may wait for the next Wake.
+  void Add(Share hit);
+  void Wake() { has_hits_.notify_all(); }
+
+  // Gets the caches for this job's hits ready, unless a newer job comes first.
+  void WarmUp(std::shared_ptr<const JobTemplate> work);
+
+ private:
+  std::vector<Share> TakeHits(const std::stop_token& stop);
+  void Check(const std::stop_token& stop);
+  void Warm(const std::stop_token& stop);
+
+  const OnChecked on_checked_;
+  std::mutex mutex_;
+  std::condition_variable_any has_hits_;
+  std::condition_variable_any has_work_;
+  std::deque<Share> shares_;
+  std::deque<Share> audits_;
+  std::shared_ptr<const JobTemplate> cold_work_;
+  std::vector<std::jthread> threads_;  // last, so that they end first
+};
+
+}  // namespace adit

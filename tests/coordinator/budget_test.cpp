@@ -1,0 +1,97 @@
+// The farm on an algorithm whose hash takes a CPU 7 ms, with one thread to check it.
+#include <cmath>
+
+#include "kernels/dataset/job_template.h"
+#include "tests/coordinator/farm_fixture.h"
+
+namespace adit {
+namespace {
+
+class CostlyChecks : public FarmTest {
+ protected:
+  CostlyChecks() : FarmTest({.ramp = 0s}) {}
+
+  void GiveKawpowJob(int share_bits, const char* prefix = "") {
+    const auto work = Must(dataset::MakeTemplate(*Must(FindAlgorithm("kawpow")), {++jobs_}, 1,
+                                                 Must(dataset::NonceSpace::WithPrefix(prefix))));
+    farm_.OnJob({.work = work, .target = Uint256::Max() >> share_bits, .space = std::to_string(jobs_)}, now_);
+  }
+
+  void JoinAll(StreamId count, std::uint64_t rate) {
+    for (StreamId stream = 1; stream <= count; ++stream) {
+      Join(stream, rate);
+      reports_[stream].set_algorithm("kawpow");
+      Report(stream, v1::Report::WAITING);
+    }
+  }
+};
+
+TEST_F(CostlyChecks, ProofsAuditsAndSharesAreFewEnoughToCheck) {
+  constexpr double kRate = 30e6;
+  constexpr double kCost = 7e-3;
+  JoinAll(200, kRate);
+  GiveKawpowJob(10);
+  const v1::Lease& lease = granted_.back();
+  EXPECT_NEAR(kCost * kRate / std::exp2(lease.proof_bits()), 0.011, 0.004);
+  EXPECT_NEAR(kCost * 200 * kRate / std::exp2(lease.audit_bits()), 0.16, 0.09);
+  EXPECT_NEAR(kCost * 200 * kRate / ExpectedHashes(TargetOf(lease)), 0.375, 0.125);
+  EXPECT_THAT(Snapshot().warnings(), testing::ElementsAre(testing::HasSubstr("give the coordinator more cores")));
+
+  const v1::Detection detection = Snapshot().detection();
+  EXPECT_NEAR(detection.half_seconds(), 195, 1);
+  EXPECT_NEAR(detection.tenth_seconds(), 5771, 10);
+  EXPECT_DOUBLE_EQ(detection.audit_seconds(),
+                   std::ldexp(detection.half_seconds(), lease.audit_bits() - lease.proof_bits()));
+  GiveJob();
+  EXPECT_NEAR(Snapshot().detection().half_seconds(), 13, 0.1);
+}
+
+TEST_F(CostlyChecks, CpuOfSomeHundredHashesGetsLeasesAndProofsThatFit) {
+  JoinAll(1, 150);
+  GiveKawpowJob(8);
+  EXPECT_EQ(SizeOf(granted_.back()), 5 * 150);
+  EXPECT_EQ(granted_.back().proof_bits(), 7);
+}
+
+TEST_F(CostlyChecks, BacklogShedsAuditsButNoShareAndNoWorker) {
+  JoinAll(1, 1e9);
+  GiveKawpowJob(8);
+  v1::Lease lease = granted_.front();
+  std::uint64_t number = 0;
+  const auto send = [&](int count) {
+    for (; count > 0; --count, ++number) Hit(1, number + 1, lease.id(), FromMessage(lease.start()) + number);
+  };
+  send(700);
+  audits_ = true;
+  send(100);
+  EXPECT_EQ(in_check_.size(), 715);  // five seconds' worth
+  audits_ = false;
+  send(1);
+  EXPECT_EQ(in_check_.size(), 716);
+  EXPECT_THAT(dropped_, testing::IsEmpty());
+}
+
+TEST_F(CostlyChecks, RoomIsTheTimeUntilThePrefixIsUsedUp) {
+  GiveKawpowJob(40, "abcdef");
+  EXPECT_EQ(farm_.Room(), Seconds::max());
+  JoinAll(1, 1e9);
+  EXPECT_NEAR(farm_.Room().count(), 0x1p40 / 1e9 - 10, 0.01);  // less two leases
+  EXPECT_EQ(FromMessage(granted_.front().start()), Position(0xabcdef) << 40);
+}
+
+TEST_F(CostlyChecks, StepOfAPreparingDeviceIsShownFitForATerminal) {
+  Join(1);
+  reports_[1].set_step("building\033 the dataset");
+  reports_[1].set_progress(0.25);
+  Report(1, v1::Report::PREPARING);
+  EXPECT_EQ(Device().step(), "building? the dataset");
+  EXPECT_EQ(Device().progress(), 0.25);
+  reports_[1].set_progress(std::nan(""));
+  Report(1, v1::Report::PREPARING);
+  EXPECT_FALSE(Device().has_progress());
+  Report(1, v1::Report::WAITING);
+  EXPECT_EQ(Device().step(), "");
+}
+
+}  // namespace
+}  // namespace adit
