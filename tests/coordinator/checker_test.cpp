@@ -1,6 +1,7 @@
 // Slow hashes and cache builds are held at a gate here, so what passes meanwhile cannot have waited for them.
 #include "coordinator/checker.h"
 
+#include <grpcpp/channel.h>
 #include <grpcpp/client_context.h>
 
 #include <atomic>

@@ -11,7 +11,7 @@ import socketserver
 import threading
 
 import pytest
-from conftest import ADIT, CPU, WALLET, run, wait_until
+from conftest import ADIT, CPU, WALLET, free_port, run
 from test_pools import tls  # noqa: F401
 
 Hash = ctypes.c_uint8 * 32
@@ -168,15 +168,16 @@ def test_check_tries_each_dialect_and_names_a_refused_job(chain, serve):
 
 
 def test_kawpow_farm_goes_on_into_a_new_period_and_epoch(farm, practice_pool):
-    pool = practice_pool("kawpow", "--start-height", 7497, "--block-time", 3, bits=4)
-    miner = farm.mine("-a", "kawpow", "-o", pool.address, "-u", WALLET, "--protocol-dump")
-    miner.wait_for("true,7501,")
-    farm.wait_for_shares(10)
+    """The pool is started again at each height, since on a clock it could outrun a busy machine."""
+    port = free_port()
+    farm.mine("-a", "kawpow", "-o", f"127.0.0.1:{port}", "-u", WALLET, "--pool-retry", 0.5)
+    for height in (7499, 7500):
+        pool = practice_pool("kawpow", "--start-height", height, "--block-time", 1000, port=port, bits=4)
+        farm.wait_for_shares(5)
+        assert 60 < farm.status()["detection"]["half_seconds"] < 600  # a check takes milliseconds, so proofs are few
+        pool.stop()
+        assert re.search(r"shares: [1-9]\d* accepted, 0 stale, 0 duplicate, 0 invalid\n$", pool.output())
     farm.assert_no_bad_shares()
-    status = wait_until(farm.status, "the status")
-    assert 60 < status["detection"]["half_seconds"] < 600  # a check takes milliseconds, so proofs are few
-    pool.stop()
-    assert re.search(r"shares: [1-9]\d* accepted, \d+ stale, 0 duplicate, 0 invalid\n$", pool.output())
 
 
 def test_prefix_that_leaves_too_few_nonces_takes_more_connections(farm, practice_pool):
