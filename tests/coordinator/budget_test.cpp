@@ -9,7 +9,7 @@ namespace {
 
 class CostlyChecks : public FarmTest {
  protected:
-  CostlyChecks() : FarmTest({.ramp = 0s}) {}
+  CostlyChecks() : FarmTest({.ramp = 0s}, 1) {}
 
   void GiveKawpowJob(int share_bits, const char* prefix = "") {
     const auto work = Must(dataset::MakeTemplate(*Must(FindAlgorithm("kawpow")), {++jobs_}, 1,

@@ -14,8 +14,8 @@ inline constexpr std::uint64_t kRun = 42;
 // Each worker has one device, and its stream has the number of its instance unless a test says otherwise.
 class FarmTest : public testing::Test, public Farm::Effects {
  protected:
-  explicit FarmTest(const FarmSettings& settings = {.max_share_rate = 1e6, .ramp = 0s})
-      : farm_(*this, kRun, settings) {}
+  explicit FarmTest(const FarmSettings& settings = {.max_share_rate = 1e6, .ramp = 0s}, std::size_t check_threads = 16)
+      : farm_(*this, kRun, settings, check_threads) {}
 
   void Send(StreamId stream, v1::CoordinatorMessage message) override {
     for (const v1::Lease& lease : message.leases()) granted_.push_back(lease);
