@@ -96,6 +96,7 @@ class PowerTest : public FarmTest {
         card.turns += std::exchange(card.on, on) != on ? 1 : 0;
         card.shown = on ? card.watts * jitter_(random_) : kIdleWatts;
         draw += on ? card.watts : kIdleWatts;
+        reports_[id].set_proofs(reports_[id].proofs() + (on ? 1 << 20 : 0));  // more than are due
         Report(id++, on ? v1::Report::HASHING : v1::Report::HELD, on ? static_cast<std::uint64_t>(card.rate) : 0);
       }
       peak_ = std::max(peak_, draw);
