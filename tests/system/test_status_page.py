@@ -1,0 +1,412 @@
+"""The status page of the real program, in headless Chromium."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import threading
+import time
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from conftest import ROOT, WALLET, http, need, wait_until
+
+try:
+    from selenium import webdriver
+    from selenium.webdriver import ActionChains, Keys
+except ImportError:
+    if os.environ.get("ADIT_REQUIRE_TOOLS"):
+        raise
+    pytest.skip("python3-selenium is not installed", allow_module_level=True)
+
+DESKTOP, PHONE = (1440, 900), (360, 740)
+MARKUP = "<img src=x onerror=alert(1)>&amp; '\"/?#%2F"
+
+
+class Page:
+    def __init__(self, browser):
+        self.browser = browser
+        self.run = browser.execute_script
+
+    def open(self, url, size=DESKTOP):
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        self.browser.get(url)
+        self.wait_for("#figures", "Claimed")
+
+    def each(self, selector, expression):
+        """Of each element `e` that matches, at one moment."""
+        return self.run(f"return [...document.querySelectorAll(arguments[0])].map((e) => {expression})", selector)
+
+    def texts(self, selector):
+        return [" ".join(text.split()) for text in self.each(selector, "e.innerText")]
+
+    def wait_for(self, selector, text):
+        wait_until(lambda: any(text in each for each in self.texts(selector)), f"'{text}' in {selector}")
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def press(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def focus(self):
+        return self.each(":focus", "e.title || e.id")[0].partition(":")[0]
+
+    def call(self, module, expression):
+        """With the exports of one of the page's scripts as `m`."""
+        return self.run(f"return import('./{module}.js').then((m) => {expression})")
+
+    def fits(self):
+        return not any(self.each("html, dialog, .panel", "e.scrollWidth > e.clientWidth"))
+
+
+class Proxy(ThreadingHTTPServer):
+    """Serves a coordinator under a sub-path alone. `edit` may change its api/farm, and `instead` replace it."""
+
+    PATH = "/farms/north/"
+
+    def __init__(self, target):
+        super().__init__(("127.0.0.1", 0), ProxyHandler)
+        self.target = target
+        self.url = f"http://127.0.0.1:{self.server_port}{self.PATH}"
+        self.edit = lambda farm: farm
+        self.instead = None
+        self.paths = []
+
+    def answer(self, path):
+        self.paths.append(path)
+        if path == self.PATH + "api/farm" and self.instead:
+            return self.instead
+        with contextlib.closing(HTTPConnection(self.target)) as connection:
+            connection.request("GET", "/" + path.removeprefix(self.PATH))
+            response = connection.getresponse()
+            body = response.read()
+        if path == self.PATH + "api/farm":
+            body = json.dumps(self.edit(json.loads(body))).encode()
+        return response.status, {key: value for key, value in response.getheaders() if key != "Content-Length"}, body
+
+    def change(self, **fields):
+        self.edit = lambda farm: farm | fields
+
+
+class ProxyHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        status, headers, body = self.server.answer(self.path)
+        self.send_response_only(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need("chromium", "chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--disable-dev-shm-usage", "--no-proxy-server"]
+    flags += ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    for flag in flags + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(
+        service=webdriver.chrome.service.Service(shutil.which("chromedriver")), options=options
+    ) as it:
+        yield it
+
+
+@pytest.fixture
+def page(browser):
+    """Fails a test whose page threw, lacked a file, or broke the policy that forbids outside requests."""
+    yield Page(browser)
+    browser.get("about:blank")
+    assert [
+        line for line in browser.get_log("browser") if line["source"] != "network" or "api/" not in line["message"]
+    ] == []
+
+
+@pytest.fixture
+def rig(farm, practice_pool):
+    """Starts a worker of simulated cards in a running farm."""
+    farm.pool = practice_pool("sha256d", bits=14)
+    farm.begin = lambda: farm.start("coordinator", "-a", "sha256d", "-o", farm.pool.address, "-u", WALLET, "--ramp", 0)
+    farm.begin()
+    farm.url = f"http://{farm.http}/"
+    wait_until(lambda: http(farm.url + "api/farm") and farm.status()["has_job"], "a job")
+    return lambda name, cards, *flags: farm.add_worker(name, "--simulate", cards, *flags)
+
+
+@pytest.fixture
+def proxy(farm, rig):
+    with Proxy(farm.http) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def crowd(farm, rig):
+    """Gives copies of a real worker that mines."""
+    process = rig("rig", "healthy")
+    farm.wait_for_state("rig", "hashing")
+    worker = json.loads(http(farm.url + "api/farm")[1])["workers"][0]
+    process.stop()
+    device = worker["devices"][0] | {"state": "hashing"}
+    return lambda count, devices: [
+        worker | {"name": f"rig{number}", "devices": [device | {"id": f"gpu{index}"} for index in range(devices)]}
+        for number in range(count)
+    ]
+
+
+def test_shows_a_farm_with_its_problems_first(page, farm, rig):
+    rig("rig1", "healthy,cooks,skips")
+    page.open(farm.url)
+    tiles = ["rig1 · sim0: Hashing", "rig1 · sim1: Too hot", "rig1 · sim2: Quarantined"]
+    wait_until(lambda: page.each(".tile", "e.title") == tiles, "the tiles")
+    assert page.each(".tile", "e.className") == ["tile mining", "tile warning", "tile failed"]
+    assert page.texts("#problems strong") == ["rig1 · sim2", "rig1 · sim1"]
+    page.wait_for("#problems li", "must cool to")
+    page.wait_for("#events li", "rig1 · sim2 was quarantined")
+    page.wait_for("#headline", "Mining 2 problems")
+    page.wait_for("#figures", "1 of 3")
+    page.wait_for("#pools", f"{farm.pool.address} Mining")
+    for row in ("Hashing", "Too hot", "Quarantined", "Accepted"):
+        page.wait_for("#ledger th", row)
+    wait_until(lambda: re.search(r"kH/s 6\d °C · 1\d\d W", page.texts(".tile")[0]), "a rate and readings")
+    wait_until(lambda: len(page.each("#plot polyline", "e.points.length")) == 3, "the three lines")
+    assert page.fits()
+
+    farm.pool.kill()
+    page.wait_for("#problems li:nth-child(-n + 2)", farm.pool.address)
+    page.wait_for("#events li", f"{farm.pool.address} failed")
+
+
+def test_details_stay_open_and_live_and_a_pause_is_no_problem(page, farm, rig):
+    worker = rig("rig1", "healthy,healthy")
+    page.open(farm.url)
+    page.wait_for("#tones", "Mining 2")
+    page.find(".tile[data-device=sim1]").click()
+    page.wait_for("dialog", "simulated-healthy-1")
+    page.wait_for("dialog tr", "Core clock 1.70 GHz")
+    page.wait_for("dialog tr", "Proven, 99% interval")
+    assert not any("Fan speed" in row for row in page.texts("dialog tr"))  # it has no such sensor
+
+    assert farm.call("pause", "--worker", "rig1", "--device", "sim1").returncode == 0
+    page.wait_for("dialog .badge", "Paused")
+    page.wait_for("#tones", "Resting 1")
+    assert page.texts("#problems li") == []
+    page.browser.refresh()
+    page.wait_for("dialog[open]", "simulated-healthy-1")
+    page.find("dialog [data-device=sim0]").click()
+    page.wait_for("dialog", "simulated-healthy-0")
+
+    worker.kill()
+    page.wait_for("dialog .badge", "Lost")
+    page.wait_for("#problems li", "rig1 Lost")
+    assert len(page.texts("#problems li")) == 1
+
+    page.browser.get(farm.url + "#worker=nobody")
+    page.wait_for("dialog", "no longer in the farm")
+    page.find("dialog form button").click()
+    wait_until(lambda: page.browser.current_url == farm.url, "the address to forget the details")
+
+
+def test_names_stay_text_on_a_phone_behind_a_sub_path(page, rig, proxy):
+    rig(MARKUP, "cooks", "--node", MARKUP + " node")
+    long = MARKUP + "W" * 200
+    pool = {"url": long, "state": "down", "problem": long, "latency_seconds": 0}
+    proxy.edit = lambda farm: (
+        farm
+        | {
+            "upstreams": [pool, pool],
+            "warnings": [long, long],
+            "journal_problem": long,
+            "events": [event | {"reason": long} for event in farm["events"]],
+        }
+    )
+    page.open(proxy.url, PHONE)
+    page.wait_for("#events li", f"{MARKUP} · sim0 got too hot")
+    page.wait_for("#problems li", f"{MARKUP} · sim0")
+    for panel in ("#problems li", "#pools li", "#events li"):
+        assert all(long in text for text in page.texts(panel))
+    assert len(page.texts("#problems li")) == 6
+    assert page.texts(".host h3, .tile .worker") == [MARKUP + " node", MARKUP]
+    page.find("#problems button").click()
+    page.wait_for("dialog", "simulated: cooks")
+    assert page.texts("dialog h2") == [MARKUP]
+    assert page.each("img", "e.getAttribute('src')") == ["icon.svg"]
+    assert page.fits()
+    assert all(path.startswith(Proxy.PATH) for path in proxy.paths)
+    urls = page.run("return performance.getEntriesByType('resource').map((entry) => entry.name)")
+    assert urls and all(url.startswith(proxy.url) for url in urls)
+
+
+def test_says_so_while_the_coordinator_cannot_be_reached(page, farm, proxy):
+    page.open(farm.url)
+    assert page.texts("#outage, #wall") == ["", "No worker has joined yet"]
+    farm.process.stop()
+    page.wait_for("#outage", "cannot be reached: the connection failed. This is the farm as of")
+    assert page.browser.title.startswith("Unreachable")
+    farm.begin()
+    wait_until(lambda: page.texts("#outage") == [""], "the page to recover")
+
+    page.open(proxy.url)
+    proxy.instead = (502, {}, b"Bad Gateway")
+    page.wait_for("#outage", "HTTP 502")
+    proxy.instead = (200, {}, b"<h1>Please log in</h1>")
+    page.wait_for("#outage", "not JSON")
+
+
+def test_asks_nothing_while_its_tab_is_hidden(page, proxy):
+    page.open(proxy.url)
+    page.run("Object.defineProperty(document, 'hidden', {get: () => (window.parked = true), configurable: true})")
+    wait_until(lambda: page.run("return window.parked"), "the page to notice")
+    asked = proxy.paths.count(Proxy.PATH + "api/farm")
+    time.sleep(2.5)
+    assert proxy.paths.count(Proxy.PATH + "api/farm") == asked
+    proxy.change(paused=True)
+    page.run("delete document.hidden; document.dispatchEvent(new Event('visibilitychange'))")
+    page.wait_for("#headline", "Paused")
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_4000_gpus_can_be_searched_and_keep_their_place(page, proxy, crowd, size):
+    workers = crowd(500, 8)
+    for worker in workers[100:160]:
+        worker["devices"][3]["state"] = "too_hot"
+    workers[400]["devices"][5]["state"] = "missing"
+    proxy.change(workers=workers)
+    page.open(proxy.url, size)
+    assert len(page.each(".tile", "0")) == 4000
+    assert page.texts("#tones button") == ["Failed 1", "Warning 60", "Mining 3,939", "Waiting 0", "Resting 0"]
+    problems = page.texts("#problems li")
+    assert problems[0].startswith("rig400 · gpu5 Missing") and problems[-1].startswith("and 11 more")
+    assert page.fits()
+
+    page.each("[data-worker=rig300][data-device=gpu2]", "e.focus()")
+    top = page.each(":focus", "e.getBoundingClientRect().top")
+    assert 0 < top[0] < size[1]
+    workers[300]["devices"][2]["state"] = "paused"
+    page.wait_for("#tones", "Resting 1")
+    assert page.each(":focus", "e.title") == ["rig300 · gpu2: Paused"]
+    assert page.each(":focus", "e.getBoundingClientRect().top") == top
+
+    page.find("#filter").send_keys("RIG15 too hot")
+    assert page.each(".tile", "e.dataset.worker") == [f"rig{number}" for number in range(150, 160)]
+    page.find("#problems .chip").click()
+    assert len(page.each(".tile", "0")) == 61
+    page.find("#tones button:has(.warning)").click()
+    page.browser.refresh()
+    wait_until(lambda: page.each(".tile", "e.title") == ["rig400 · gpu5: Missing"], "the choice to outlast a reload")
+
+
+def test_draws_a_bounded_number_of_tiles(page, proxy, crowd):
+    proxy.change(workers=crowd(1300, 8))
+    page.open(proxy.url)
+    assert len(page.each(".tile", "0")) == 10_000
+    page.wait_for("#wall p", "The first 10,000")
+    page.browser.get(proxy.url + "#filter=rig1299")
+    wait_until(lambda: len(page.each(".tile", "0")) == 8, "the filter to find the last worker")
+
+
+def test_keyboard_reaches_every_tile_and_its_details(page, proxy, crowd):
+    workers = crowd(3, 8)
+    proxy.change(workers=workers)
+    page.open(proxy.url)
+    page.find("#filter").click()
+    for key, reached in [
+        (Keys.TAB, "rig0 · gpu0"),
+        (Keys.RIGHT, "rig0 · gpu1"),
+        (Keys.DOWN, "rig1 · gpu1"),
+        (Keys.END, "rig2 · gpu7"),
+        (Keys.UP, "rig1 · gpu7"),
+        (Keys.HOME, "rig0 · gpu0"),
+        (Keys.LEFT, "rig0 · gpu0"),
+        (Keys.DOWN, "rig1 · gpu0"),
+    ]:
+        page.press(key)
+        assert page.focus() == reached
+    assert page.each(".tile", "e.tabIndex").count(0) == 1
+    page.press(Keys.ENTER)
+    assert page.texts("dialog[open] h2") == ["rig1"]
+    page.press(Keys.ESCAPE)
+    assert page.focus() == "rig1 · gpu0"
+
+    # A problem keeps the focus as it moves up its list.
+    workers[0]["devices"][0]["state"] = workers[2]["devices"][0]["state"] = "too_hot"
+    page.wait_for("#tones", "Warning 2")
+    page.each("#problems [data-worker=rig2]", "e.focus()")
+    workers[2]["devices"][0]["state"] = "faulted"
+    page.wait_for("#problems li:first-child :focus", "rig2 · gpu0 Faulted")
+
+
+def test_chart_draws_each_rate_to_scale(page, proxy):
+    rates = {"claimed": 4e9, "proven": 3e9, "accepted": 1e9}
+    times = range(1_800_000_000, 1_800_000_000 + 720 * 120, 120)
+    proxy.change(history=[{"time": each, **rates} for each in times])
+    page.open(proxy.url)
+    assert page.each("#plot text:not(.time)", "e.textContent") == ["0 H/s", "1 GH/s", "2 GH/s", "3 GH/s", "4 GH/s"]
+    grid = page.each("#plot line", "e.y1.baseVal.value")
+    for name, rate in rates.items():
+        assert page.each(f"polyline.{name}", "e.points[0].y") == pytest.approx([grid[int(rate / 1e9)]], abs=0.1)
+    assert page.each("polyline.proven", "e.points.length") == [720]
+    page.find("#spans button").click()
+    assert page.each("polyline.proven", "e.points.length") == [31]
+    ActionChains(page.browser).move_to_element(page.find("#plot")).perform()
+    page.wait_for("#legend", "Claimed 4.00 GH/s Proven 3.00 GH/s Accepted 1.00 GH/s")
+
+    proxy.change(history=[{"time": each, **dict.fromkeys(rates, 0)} for each in times[:2]])
+    wait_until(lambda: page.each("polyline.proven", "e.points.length") == [2], "an idle farm's chart")
+
+
+def contrast(*colours):
+    """As WCAG defines it."""
+
+    def luminance(colour):
+        parts = [int(part) / 255 for part in re.findall(r"\d+", colour)]
+        red, green, blue = (x / 12.92 if x <= 0.04045 else ((x + 0.055) / 1.055) ** 2.4 for x in parts)
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+    dark, light = sorted(map(luminance, colours))
+    return (light + 0.05) / (dark + 0.05)
+
+
+def test_light_and_dark_are_legible_and_colour_never_stands_alone(page, farm, rig):
+    page.open(farm.url)
+    assert len(set(page.each("#tones .mark", "getComputedStyle(e, '::before').clipPath"))) == 5
+    for scheme, opposite in [("dark", "rgb(255, 255, 255)"), ("light", "rgb(0, 0, 0)")]:
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        page.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        [paper] = page.each("#gpus", "getComputedStyle(e).backgroundColor")
+        assert contrast(paper, opposite) > 15
+        assert min(contrast(paper, ink) for ink in page.each(".panel *", "getComputedStyle(e).color")) >= 4.5
+        assert min(contrast(paper, ink) for ink in page.each(".mark", "getComputedStyle(e).backgroundColor")) >= 3
+
+
+def test_knows_every_state_in_the_manual(page, farm, rig):
+    table = (ROOT / "docs" / "cards.md").read_text().partition("## States")[2].partition("\n## ")[0]
+    states = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]+", table, re.MULTILINE)))
+    assert len(states) >= 13
+    page.open(farm.url)
+    assert page.call("states", f"{states}.filter((state) => !m.conditionNamed(state).meaning)") == []
+
+
+def test_rounding_hides_no_loss_and_overflows_no_unit(page, farm, rig):
+    cases = {
+        "rate(0)": "0 H/s",
+        "rate(999.4)": "999 H/s",
+        "rate(999.6e6)": "1.00 GH/s",
+        "percent(0)": "0%",
+        "percent(1e-9)": "<0.1%",
+        "percent(0.99999)": ">99.9%",
+        "percent(1.02)": "102.0%",
+        "duration(0.9999)": "1 s",
+        "duration(59.6)": "1 min",
+        "duration(7199)": "2 h 0 min",
+        "duration(4000 * 86400 + 3600)": "4,000 d 1 h",
+    }
+    page.open(farm.url)
+    assert {call: page.call("format", f"m.{call}") for call in cases} == cases
