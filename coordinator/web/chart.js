@@ -10,7 +10,7 @@ const SERIES = /** @type {const} */ (["claimed", "proven", "accepted"]);
 const SPANS = Object.entries({ "1 h": 3600, "6 h": 21600, All: Infinity });
 const TIME_STEPS = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
 const MARGIN = { top: 10, right: 6, bottom: 24, left: 66 };
-const TIME_LABEL_WIDTH = 80;
+const TIME_LABEL_WIDTH = 96;
 
 export class Chart {
   /** @type {Sample[]} */
