@@ -23,10 +23,14 @@ _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _ports_given = set()
 
 
+def do_without(reason):
+    (pytest.fail if os.environ.get("ADIT_REQUIRE_TOOLS") else pytest.skip)(reason)
+
+
 def need(*programs):
     for program in programs:
         if shutil.which(program) is None:
-            (pytest.fail if os.environ.get("ADIT_REQUIRE_TOOLS") else pytest.skip)(f"{program} is not installed")
+            do_without(f"{program} is not installed")
 
 
 def vectors(algorithm):

@@ -9,8 +9,7 @@ import re
 import signal
 import subprocess
 
-import pytest
-from conftest import ADIT, PATIENCE, ROOT, children_of, need, output_of, wait_until
+from conftest import ADIT, PATIENCE, ROOT, children_of, do_without, need, output_of, wait_until
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text().partition("AS main\n")[2].partition("\nFROM ")[0]
 
@@ -95,8 +94,9 @@ class Host:
 class Network:
     def __init__(self, spawn, folder):
         need("bwrap", "curl", "ip", "nsenter", "unshare")
-        if subprocess.run(["unshare", "--map-root-user", "--net", "true"], check=False).returncode != 0:
-            (pytest.fail if os.environ.get("ADIT_REQUIRE_TOOLS") else pytest.skip)("this user may make no namespaces")
+        trial = "ip link add type bridge && ip link add type veth && bwrap --bind / / --unshare-pid --proc /proc true"
+        if subprocess.run(["unshare", "--map-root-user", "--net", "sh", "-c", trial], check=False).returncode != 0:
+            do_without("this user cannot make namespaces with a bridge between them")
         self.spawn, self.folder = spawn, folder
         self.bridge = Namespace(spawn, "unshare", "--map-root-user")
         self.bridge.ip("link add name bridge0 up type bridge")

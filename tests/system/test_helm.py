@@ -149,6 +149,8 @@ def test_idle_workers_give_way_to_any_other_pod(cluster, release):
     spec = {key: worker["spec"][key] for key in ["containers", "nodeSelector", "tolerations", "volumes"]}
     cluster.kubectl("create", "namespace", "training")
     job = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "job", "namespace": "training"}, "spec": spec}
+    with pytest.raises(OSError, match="violates PodSecurity"):  # it lacks the securityContext of the chart's pods
+        cluster.create(job | {"metadata": {"name": "job", "namespace": release.namespace}})
     wait_until(lambda: cluster.create(job) or True, "the namespace's service account")
 
     def grace():

@@ -169,7 +169,7 @@ def test_hive_rig_mines_on_a_pool_and_reports(network, hive, version):
     assert [len(stats[key]) for key in ["hs", "temp", "fan", "bus_numbers"]] == [2] * 4
     assert (stats["algo"], stats["ver"]) == ("gostd", version)
     assert hive.host.stop(signal.SIGINT) == 0
-    assert "rig 7" in (hive.logs / "log/miner/adit/adit.log").read_text() + hive.host.process.output()
+    assert "rig 7" in (hive.logs / "log/miner/adit/adit.log").read_text()
 
 
 def test_hive_rig_joins_a_farm(network, hive):
