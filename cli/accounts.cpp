@@ -79,21 +79,22 @@ const std::vector<Accounts::Slice>& Accounts::SlicesOf(double hour) {
   const auto [entry, is_new] = slices_.try_emplace(hour);
   std::vector<Slice>& slices = entry->second;
   if (!is_new) return slices;
-  const double minutes = std::clamp(std::ceil((terms_.now - hour) / 60), 1.0, 60.0);
-  for (int minute = 0; minute < minutes; ++minute) {
+  const double end = std::clamp(terms_.now, hour + 1, hour + kHour);
+  for (int minute = 0; minute < 60; ++minute) {
     const double start = hour + 60 * minute;
-    if (start < terms_.since || start >= terms_.until) continue;
+    const double seconds = std::min({start + 60, end, terms_.until}) - std::max(start, terms_.since);
+    if (seconds <= 0) continue;
     const absl::Time time = absl::UnixEpoch() + absl::Seconds(start);
     std::string period;
     if (terms_.By("day") || terms_.By("month"))
       period = absl::FormatTime(terms_.By("day") ? "%Y-%m-%d" : "%Y-%m", time, terms_.zone);
     if (slices.empty() || slices.back().period != period) slices.push_back({period});
-    slices.back().part += 1;
-    slices.back().price += terms_.tariff.PriceAt(MinuteOfWeek(time, terms_.zone)).value_or(0);
+    slices.back().part += seconds;
+    slices.back().price += seconds * terms_.tariff.PriceAt(MinuteOfWeek(time, terms_.zone)).value_or(0);
   }
   for (Slice& slice : slices) {
     slice.price /= slice.part;
-    slice.part /= minutes;
+    slice.part /= end - hour;
   }
   return slices;
 }

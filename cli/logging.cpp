@@ -58,9 +58,8 @@ Status Choose(const char* variable, const std::string& value) {
 }
 
 Status ChooseFormat(const std::string& text) {
-  const std::string format = absl::AsciiStrToLower(text);
-  if (format == "text" || format == "json") return Choose(kFormatVariable, format);
-  return Invalid("unknown format '{}': choose text or json", Printable(text));
+  ADIT_TRY(CheckLogFormat(text));
+  return Choose(kFormatVariable, absl::AsciiStrToLower(text));
 }
 
 auto AtLevel(spdlog::level::level_enum level) {
@@ -81,6 +80,12 @@ Flags LogFlags() {
           {"--log-format", "FORMAT", "text, or json for an object a line (default: text)", ChooseFormat},
           {"--no-color", "", "Use no colours, as NO_COLOR does",
            [](const std::string& /*text*/) { return Choose(kNoColourVariable, "1"); }}};
+}
+
+Status CheckLogFormat(const std::string& text) {
+  const std::string format = absl::AsciiStrToLower(text);
+  if (format == "text" || format == "json") return OkStatus();
+  return Invalid("unknown format '{}': choose text or json", Printable(text));
 }
 
 void LogFailure(const Status& status) {

@@ -7,6 +7,7 @@ namespace adit::cli {
 
 void StartLog();
 Flags LogFlags();
+Status CheckLogFormat(const std::string& text);
 void LogFailure(const Status& status);  // the last word of a command, shown however quiet the log is
 
 bool LogsJson();

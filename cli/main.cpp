@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 
 #include "cli/foreign/flags.h"
 #include "cli/logging.h"
@@ -57,6 +58,8 @@ Status Stray(const Arguments& extras, const Command& command) {
 
 Status Start(const Command& command, Typed typed) {
   Variables variables = TakeVariables();
+  // `pkill -HUP adit` reaches the processes that Adit has started too.
+  if (command.summary.empty()) static_cast<void>(std::signal(SIGHUP, SIG_IGN));
   if (typed.no_settings || command.summary.empty()) variables.clear();
   if (typed.config.empty()) typed.config = variables["ADIT_CONFIG"];
   ADIT_TRY(Apply(typed.settings, LogFlags()));  // for what is said of the other settings
@@ -64,7 +67,7 @@ Status Start(const Command& command, Typed typed) {
   ADIT_ASSIGN(source.first, source.Read());
   ADIT_TRY(Apply(source.first, LogFlags()));
   ADIT_TRY(Apply(source.first, Joined(command.flags)));
-  return command.serve ? command.serve(source) : command.run();
+  return WithOrigins(command.serve ? command.serve(source) : command.run(), source.first);
 }
 
 Status Run(Arguments arguments) {

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <memory>
+#include <set>
 
 #include "cli/accounts.h"
 #include "cli/link_flags.h"
@@ -29,15 +30,16 @@ StatusOr<std::vector<std::string>> ParseGroups(const std::string& text) {
   return groups;
 }
 
-// No two coordinators count the very same hashes and seconds.
+// No two coordinators count the very same time for a card, to the nanosecond.
 bool AreAlike(const v1::HoursReply& one, const v1::HoursReply& other) {
   if (one.series().empty() || other.series().empty()) return false;
-  const auto mark = [](const v1::HoursReply::Series& series) {
-    std::map<std::string, double> first = {{series.card(), series.hours(0)}, {"", series.hashes(0)}};
-    for (const auto& [state, column] : series.seconds()) first[state] = column.values(0);
-    return first;
-  };
-  return one.series(0).hashes(0) > 0 && mark(one.series(0)) == mark(other.series(0));
+  const v1::HoursReply::Series& first = one.series(0);
+  const v1::HoursReply::Series& second = other.series(0);
+  return first.card() == second.card() && std::ranges::any_of(first.seconds(), [&](const auto& state) {
+           const auto same = second.seconds().find(state.first);
+           const double seconds = state.second.values(0);
+           return same != second.seconds().end() && seconds > 0 && same->second.values(0) == seconds;
+         });
 }
 
 struct ReportCommand {
@@ -80,6 +82,11 @@ struct ReportCommand {
 
   StatusOr<std::vector<Journal>> Journals() {
     if (coordinators.empty() && folders.empty()) coordinators = {{"127.0.0.1", kFarmPort}};
+    std::set<std::string> names;
+    for (const Address& address : coordinators) {
+      if (!names.insert(address.ToString()).second)
+        return Invalid("{} is given twice: leave one out", address.ToString());
+    }
     std::vector<Journal> journals;
     ADIT_ASSIGN(const auto credentials, link.Open(coordinators));
     journals.reserve(coordinators.size() + folders.size());

@@ -26,9 +26,14 @@ std::string BareText(const Json& value) {
 void AddCcminerKey(const std::string& key, const Json& value, const Flags& ours, Translation& into) {
   if (key.starts_with('_') || value == false || value.is_null()) return;  // a comment, or a switch that is off
   const std::string text = key == "pass" ? TextOf(value) : BareText(value);
-  if (const Flag* flag = FlagNamed(ours, "--" + key)) {
+  const Flag* const flag = FlagNamed(ours, "--" + key);
+  const ForeignFlag* const foreign = ForeignFlagNamed("--" + key);
+  const bool is_switch =
+      flag != nullptr ? flag->value_name.empty() : foreign != nullptr && foreign->takes == ForeignFlag::Takes::kNothing;
+  if (is_switch && (text == "0" || text == "false")) return;
+  if (flag != nullptr) {
     into.options.push_back({"--" + key, flag->value_name.empty() ? std::nullopt : std::optional(text)});
-  } else if (const ForeignFlag* foreign = ForeignFlagNamed("--" + key)) {
+  } else if (foreign != nullptr) {
     foreign->action(key, text, into);
   } else {
     into.passed_over.push_back(key + ": Adit knows no such setting");
@@ -136,9 +141,12 @@ StatusOr<Imported> ImportConfig(const std::string& text) {
   Imported imported{.left_out = translation.refused};
   const Flags checks = Joined(mine.flags);
   std::vector<std::map<std::string, std::vector<std::string>>> tables(1);  // the top of the file, and each fallback
-  for (const auto& [name, value] : translation.options) {
+  for (bool without_pool = false; const auto& [name, value] : translation.options) {
     const std::string key = FlagNamed(ours, name)->key();
-    if (const Status status = Apply({{key, value.value_or("true"), key}}, checks); !status.ok()) {
+    if (without_pool && IsOfAPool(key)) continue;  // or its login would go to the pool before it
+    const Status status = Apply({{key, value.value_or("true"), key}}, checks);
+    if (key == "url") without_pool = !status.ok();
+    if (!status.ok()) {
       imported.left_out.push_back(Reason(status));
       continue;
     }

@@ -72,7 +72,7 @@ bool IsSolidityMinerKey(const std::string& name) {
 void TranslateSolidityMiner(Values values, Translation& into) {
   std::erase_if(values, [](const auto& entry) {  // these stand for "not set"
     const std::string value = absl::AsciiStrToLower(entry.second);
-    return value.empty() || (value == "false" && !entry.first.starts_with("allow")) ||
+    return value.empty() || value == "auto" || (value == "false" && !entry.first.starts_with("allow")) ||
            ((value == "0" || value == "0x0") && !entry.first.ends_with("Device"));
   });
   if (std::ranges::none_of(values, [](const auto& entry) { return entry.first.starts_with("list"); })) {

@@ -1,6 +1,7 @@
 #include "cli/settings/file.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -85,7 +86,11 @@ class Reader {
         whole != nullptr && whole->flags() == toml::value_flags::none && !is_text) {
       return std::to_string(whole->get());
     }
-    if (node.is_floating_point() && !is_text) return fmt::format("{}", node.value_or(0.0));
+    if (node.is_floating_point() && !is_text) {
+      const std::string in_thousands = fmt::format("{:.3f}", node.value_or(0.0));
+      const bool is_spelt_so = node.source().end.column - node.source().begin.column == in_thousands.size();
+      return is_spelt_so && kind == "WATTS" ? in_thousands : fmt::format("{}", node.value_or(0.0));
+    }
     return Invalid("put its value in quotes, as in {} = \"{}\"", flag.key(), kind);
   }
 
@@ -111,15 +116,17 @@ class Reader {
 Status SyntaxError(const toml::parse_error& error, const std::string& text, const std::string& path) {
   const std::vector<std::string> lines = absl::StrSplit(text, '\n');
   const std::size_t number = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
-  const std::size_t equals = lines[number - 1].find('=');
-  if (equals == std::string::npos) {
+  const std::string line(absl::StripAsciiWhitespace(lines[number - 1]));
+  const std::string key = line.substr(0, line.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-"));
+  if (absl::StrContains(line, "\u00a0"))
+    return Invalid("{}, line {}: it has a no-break space: type its spaces again", path, number);
+  if (key.empty() || !absl::StartsWith(absl::StripLeadingAsciiWhitespace(line.substr(key.size())), "=")) {
     return Invalid(
         "{}, line {}: this is not TOML: write key = \"value\", or [[fallback]], and close each quote and list", path,
         number);
   }
   const bool is_repeated = error.description().find("redefine") != std::string_view::npos;
-  return Invalid("{}, line {}: {}: {}", path, number,
-                 Printable(std::string(absl::StripAsciiWhitespace(lines[number - 1].substr(0, equals))), 64),
+  return Invalid("{}, line {}: {}: {}", path, number, Printable(key, 64),
                  is_repeated ? "it is set twice: keep one, or make a list of them, as in [\"a\", \"b\"]"
                              : "this is not TOML: put text in straight quotes (single ones if it has a backslash), and "
                                "write numbers as 1234.5");

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/farm_flags.h"
+#include "cli/logging.h"
 #include "cli/pool_flags.h"
 #include "common/text.h"
 
@@ -36,16 +37,19 @@ StatusOr<Reloader::Change> Reloader::Prepare(const SettingsSource& source, const
   Change change;
   ADIT_ASSIGN(change.settings, source.Read());
   const Command command = source.FreshCommand();
-  ADIT_TRY(Apply(change.settings, Joined(command.flags)));  // to find the mistakes that would stop the next start
+  // To find the mistakes that would stop the next start.
+  ADIT_TRY(Apply(change.settings, Joined({Joined(command.flags), {{"--log-format", "FORMAT", "", CheckLogFormat}}})));
 
   PoolOptions pools;
   const Flags pool_flags = pools.flags();
   const Flags live = Joined({pool_flags, FarmFlags(change.farm), HeatFlags(change.heat)});
   ADIT_TRY(Apply(change.settings, live));
-  ADIT_TRY(CheckHeat(change.heat));
+  ADIT_TRY(WithOrigins(CheckHeat(change.heat), change.settings));
   const auto is_of_pools = [&](const std::string& key) { return FlagNamed(pool_flags, "--" + key) != nullptr; };
   if (std::ranges::any_of(ChangedKeys(running, change.settings), is_of_pools)) {
-    ADIT_ASSIGN(change.upstream, pools.Settle());
+    StatusOr<UpstreamSettings> upstream = pools.Settle();
+    ADIT_TRY(WithOrigins(upstream.status(), change.settings));
+    change.upstream = *std::move(upstream);
   }
   for (const std::string& key : ChangedKeys(source.first, change.settings)) {
     if (FlagNamed(live, "--" + key) == nullptr) change.left_for_restart.push_back(key);

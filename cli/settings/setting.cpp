@@ -1,6 +1,8 @@
 #include "cli/settings/setting.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -37,6 +39,18 @@ Status Apply(const Settings& settings, const Flags& flags) {
     if (const Status status = flag->set(text); !status.ok()) return Invalid("{}: {}", origin, Reason(status));
   }
   return OkStatus();
+}
+
+Status WithOrigins(const Status& status, const Settings& settings) {
+  const std::string reason = Reason(status);
+  std::vector<std::string> origins;
+  for (const auto& [key, text, origin] : settings) {
+    const bool is_named = absl::StrContains(reason, "--" + key + " ") ||
+                          (key != "pass" && text.size() > 4 && absl::StrContains(reason, text));
+    if (is_named && !origin.starts_with("--") && !absl::StrContains(reason, origin)) origins.push_back(origin);
+  }
+  if (!absl::IsInvalidArgument(status) || origins.empty()) return status;
+  return Invalid("{} (see {})", reason, fmt::join(origins, "; "));
 }
 
 std::set<std::string> ChangedKeys(const Settings& before, const Settings& after) {

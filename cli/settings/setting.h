@@ -21,6 +21,8 @@ bool IsOfAPool(const std::string& key);
 
 // Sets those that `flags` has, in order.
 Status Apply(const Settings& settings, const Flags& flags);
+// For a mistake that shows only in several settings together: adds where those that it speaks of were written.
+Status WithOrigins(const Status& status, const Settings& settings);
 std::set<std::string> ChangedKeys(const Settings& before, const Settings& after);
 
 // The candidate that is fewest slips of the finger away, if any is near; else empty.

@@ -1,6 +1,7 @@
 #include "cli/settings/source.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
@@ -20,6 +21,24 @@ bool IsSettable(const Flag& flag) { return !flag.typed_only && !flag.required &&
 
 bool Has(const Settings& settings, const std::string& key) {
   return std::ranges::count(settings, key, &Setting::key) > 0;
+}
+
+// As a further -o does: a node's RPC login is not for the eyes of the pool that is named in its place.
+void DropNodeLogin(Settings& layer, const Settings& above) {
+  const auto names_node = [](const Settings& settings) {
+    const auto url = std::ranges::find(settings, "url", &Setting::key);
+    return url != settings.end() && absl::StartsWithIgnoreCase(url->text, "solo+");
+  };
+  if (!names_node(layer) || !Has(above, "url") || names_node(above)) return;
+  std::erase_if(layer, [](const Setting& each) { return IsOfAPool(each.key); });
+}
+
+// An operator's command that is given a coordinator's settings calls that coordinator.
+void CallTheListener(const std::string& listen, const std::string& origin, Settings& settings) {
+  StatusOr<Address> address = Address::Parse(listen);
+  if (!address.ok() || Has(settings, "coordinator") || Has(settings, "data-dir")) return;
+  if (address->host == "0.0.0.0" || address->host == "::") address->host = "127.0.0.1";
+  settings.push_back({"coordinator", address->ToString(), origin});
 }
 
 StatusOr<std::vector<std::string>> TextsIn(const std::string& value, const Flag& flag) {
@@ -66,9 +85,12 @@ StatusOr<Settings> SettingsIn(const Variables& variables, const Flags& flags) {
 // A login that is not typed is the first pool's, even where flags give the logins of later ones. And a typed login is
 // that of a pool that is not typed. So such logins go first, and such pools last.
 Settings Layered(const Settings& typed, const Settings& variables, const SettingsFile& file, const Flags& flags) {
+  Settings of_file = file.own;
+  DropNodeLogin(of_file, Has(typed, "url") ? typed : variables);
   Settings untyped = variables;
-  std::ranges::copy_if(file.own, std::back_inserter(untyped),
+  std::ranges::copy_if(of_file, std::back_inserter(untyped),
                        [&](const Setting& each) { return !Has(variables, each.key); });
+  DropNodeLogin(untyped, typed);
   std::erase_if(untyped, [&](const Setting& each) {
     const auto flag = std::ranges::find(flags, each.key, &Flag::key);
     return flag == flags.end() || !IsSettable(*flag) || (Has(typed, each.key) && !IsOfAPool(each.key));
@@ -90,7 +112,12 @@ StatusOr<Settings> SettingsSource::Read() const {
   const Flags flags = FlagsOf(command);
   ADIT_ASSIGN(const Settings variables, SettingsIn(variables_, flags));
   ADIT_ASSIGN(const SettingsFile file, path_.empty() ? SettingsFile() : ReadFile(command));
-  return Layered(typed_, variables, file, flags);
+  Settings settings = Layered(typed_, variables, file, flags);
+  if (command.serve || FlagNamed(flags, "--coordinator") == nullptr) return settings;
+  if (variables_.contains("ADIT_LISTEN")) CallTheListener(variables_.at("ADIT_LISTEN"), "ADIT_LISTEN", settings);
+  const auto listen = std::ranges::find(file.own, "listen", &Setting::key);
+  if (listen != file.own.end()) CallTheListener(listen->text, listen->origin, settings);
+  return settings;
 }
 
 StatusOr<SettingsFile> SettingsSource::ReadFile(const Command& command) const {

@@ -10,8 +10,20 @@ namespace adit {
 namespace {
 
 Appetite::Load LoadOf(const DeviceRecord& device) {
-  if (device.activity() == v1::Report::HASHING) return Appetite::Load::kHashing;
-  return device.activity() == v1::Report::PREPARING ? Appetite::Load::kChanging : Appetite::Load::kIdle;
+  switch (device.activity()) {
+    case v1::Report::HASHING: return Appetite::Load::kHashing;
+    case v1::Report::PREPARING: return Appetite::Load::kChanging;
+    case v1::Report::FAULTED:
+    case v1::Report::MISSING:
+    case v1::Report::TOO_HOT: return device.appetite.is_held() ? Appetite::Load::kIdle : Appetite::Load::kFailing;
+    default: return Appetite::Load::kIdle;
+  }
+}
+
+// Until its second report, a card has only the rate that it was tuned at.
+double RateOf(const DeviceRecord& device) {
+  const double claimed = device.meter.claimed_per_second();
+  return claimed > 0 ? claimed : static_cast<double>(device.report->tuned_hashes_per_second());
 }
 
 }  // namespace
@@ -59,7 +71,7 @@ void Farm::KeepCap(Instant now) {
     for (DeviceRecord& device : worker.devices) {
       Appetite& appetite = device.appetite;
       if (const std::optional<double> watts = device.Watts()) {
-        appetite.Add(LoadOf(device), *watts, device.meter.claimed_per_second(), now);
+        appetite.Add(LoadOf(device), *watts, RateOf(device), now);
       }
       const bool is_out = off_schedule_ || IsPausedAt(device.decision, unix_time_) || device.conduct.IsQuarantined(now);
       if (!appetite.is_metered()) {

@@ -8,16 +8,22 @@
 namespace adit {
 
 void Appetite::Add(Load load, double watts, double hashes_per_second, Instant now) {
+  const bool comes_warm = !read_at_ && load == Load::kHashing;  // under a new cap, or from another coordinator
   const Seconds elapsed = std::min(now - std::exchange(read_at_, now).value_or(now), kSettlingTime);
-  if (std::exchange(load_, load) != load) load_since_ = now;
+  if (std::exchange(load_, load) != load) load_since_ = comes_warm ? now - kSettlingTime : now;
   const bool settled = now - load_since_ >= kSettlingTime;
   if (load == Load::kIdle && settled) idle_watts_ = watts;
-  if (load != Load::kHashing) return;
-  if (hashed_for_ == 0s) busy_watts_ = 0;
-  hashed_for_ += elapsed;
-  busy_watts_ = std::max(watts, settled ? std::lerp(busy_watts_, watts, elapsed / kMemory) : busy_watts_);
-  if (!settled) return;
-  hashes_per_joule_ = std::lerp(hashes_per_joule_, hashes_per_second / watts, is_known() ? elapsed / kMemory : 1);
+  if (load == Load::kIdle || load == Load::kChanging) return;
+
+  // A card that fails, or cools down, keeps its watts in reserve and gives nothing for them. So it soon loses its
+  // place.
+  const bool hashes = load == Load::kHashing;
+  const double efficiency = hashes ? hashes_per_second / watts : 0;
+  if (settled || !hashes)
+    hashes_per_joule_ = std::lerp(hashes_per_joule_, efficiency, is_known() ? elapsed / kMemory : 1);
+  if (hashes && hashed_for_ == 0s) busy_watts_ = 0;
+  if (hashes) busy_watts_ = std::max(watts, settled ? std::lerp(busy_watts_, watts, elapsed / kMemory) : busy_watts_);
+  hashed_for_ += comes_warm ? kTrialTime : elapsed;
 }
 
 // A card that has not been measured comes first, so that it is. Of two such, the one that is at it goes on.
@@ -36,7 +42,7 @@ void Appetite::Ration(std::vector<Appetite*> cards, double cap, double other_wat
 
   std::ranges::stable_sort(cards, std::greater(), &Appetite::Merit);
   for (Appetite* card : cards) {
-    const bool is_measured = card->hashed_for_ >= kSettlingTime;
+    const bool is_measured = card->hashed_for_ >= kSettlingTime && card->busy_watts_ > 0;
     const double watts = is_measured ? card->busy_watts_ : std::max(card->busy_watts_, guess);
     const double more = std::max(watts - card->idle_watts_, 1.0);
     const bool returns = card->held_ && card->stopped_at_;

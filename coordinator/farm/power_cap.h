@@ -21,7 +21,7 @@ class Appetite {
   static constexpr double kMargin = 0.02;       // of the cap: must stay free for a stopped card to return
   static constexpr double kLead = 1.1;          // in efficiency, for one to take the place of another
 
-  enum class Load : std::uint8_t { kIdle, kChanging, kHashing };
+  enum class Load : std::uint8_t { kIdle, kChanging, kHashing, kFailing };
 
   void Add(Load load, double watts, double hashes_per_second, Instant now);  // about each second
   void Forget() { hashed_for_ = {}; }                                        // on another algorithm it differs

@@ -79,6 +79,12 @@ user = "me"
                                              StartsWith("pool-name"), StartsWith("pool 4")));
 }
 
+TEST(Import, PoolThatIsLeftOutTakesItsLoginAlong) {
+  const Imported imported = Must(
+      ImportConfig(R"({"quiet": 0, "pools": [{"url": "a:1", "user": "alice"}, {"url": "b:99999", "user": "bob"}]})"));
+  EXPECT_THAT(imported.toml, EndsWith("\n\nurl = \"a:1\"\nuser = \"alice\"\n"));
+}
+
 TEST(Import, NeitherAKeyNorTheAddressOfSolidityMinersMakerIsCarriedOver) {
   const Imported pool =
       Must(ImportConfig(R"({"minerAddress": "0x9172FF7884000000000000000000000000000000", "primaryPool": "http://a:1",

@@ -59,6 +59,16 @@ TEST(Settings, EachLoginFindsItsPool) {
               ElementsAre("a:1 typed ", "b:2 typed "));
 }
 
+TEST(Settings, LoginOfANodeNeverGoesToThePoolThatTakesItsPlace) {
+  const std::string file = "url = 'solo+http://node:1'\nuser = 'rpc'\npass = 'secret'";
+  EXPECT_THAT(Pools(Resolve(file, {}, {{"url", "a:1"}, {"user", "me"}})), ElementsAre("a:1 me "));
+  EXPECT_THAT(Pools(Resolve(file, {{"ADIT_URL", "a:1"}, {"ADIT_USER", "me"}})), ElementsAre("a:1 me "));
+  EXPECT_THAT(Pools(Resolve("url = 'solo+http://node:1'", {{"ADIT_PASS", "secret"}}, {{"url", "a:1"}})),
+              ElementsAre("a:1  "));
+  EXPECT_THAT(Pools(Resolve(file, {}, {{"url", "solo+http://other:1"}})),
+              ElementsAre("solo+http://other:1 rpc secret"));
+}
+
 TEST(Settings, SwitchPoolNeverSendsTheOldLoginToTheNewPool) {
   const Variables variables = {{"ADIT_PASS", "secret"}, {"ADIT_COORDINATOR", "farm"}};
   EXPECT_EQ(Shown(Resolve("user = 'me'\n[[fallback]]\nurl = 'b:2'", variables, {{"url", "new:1"}}, SwitchPool())),
@@ -84,12 +94,14 @@ TEST(Settings, MistakeNamesTheFileTheLineAndTheKey) {
       {"tstop = 70,5", "tstop: this is not TOML"},
       {"pass = hunter2", "pass: this is not TOML: put text in straight quotes"},
       {"pass = \u201chunter2\u201d", "pass: this is not TOML: put text in straight quotes"},
+      {"pass: 'hunter2=='", "this is not TOML"},
+      {"pass\u00a0= 'x'", "it has a no-break space"},
       {"pass = 1.50", "pass: put its value in quotes"},
       {"user = 0x000000000000000000000000000000000000dEaD", "user: put its value in quotes"},
       {"insecure = 'yes'", "insecure: give true or false"},
       {"tstop = [1, 2]", "tstop: give one value"},
       {"ramp = 2", "ramp: it is set twice"},
-      {"power-cap = 4.500", "power-cap: '4.5' will not do"},
+      {"power-cap = 4.500", "power-cap: '4.500' will not do"},
       {"time-zone = 'Berlin'", "time-zone: unknown time zone"},
       {"[fallback]", "fallback: begin each with a line [[fallback]]"},
       {"[[fallback]]\nuser = 'x'", "fallback: give it one url"}};

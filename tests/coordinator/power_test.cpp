@@ -72,6 +72,7 @@ class PowerTest : public FarmTest {
     double watts;
     double rate;
     bool on = false;
+    bool broken = false;
     int turns = 0;
     double shown = kIdleWatts;
   };
@@ -97,6 +98,10 @@ class PowerTest : public FarmTest {
         card.shown = on ? card.watts * jitter_(random_) : kIdleWatts;
         draw += on ? card.watts : kIdleWatts;
         reports_[id].set_proofs(reports_[id].proofs() + (on ? 1 << 20 : 0));  // more than are due
+        if (card.broken && on) {
+          Report(id++, v1::Report::FAULTED);
+          continue;
+        }
         Report(id++, on ? v1::Report::HASHING : v1::Report::HELD, on ? static_cast<std::uint64_t>(card.rate) : 0);
       }
       peak_ = std::max(peak_, draw);
@@ -180,6 +185,24 @@ TEST_F(PowerTest, RoomOfAPausedCardIsLentAndNeverUsedTwice) {
   Run(5s);
   EXPECT_EQ(Mining(), "#.");
   EXPECT_LE(peak_, 300);
+}
+
+TEST_F(PowerTest, CapThatCoversWhatTheCardsDrawStopsNone) {
+  Start({{150, 1e6}, {150, 2e6}}, 0);
+  Run(1min);
+  TakeTurns();
+  Cap(320);
+  Run(5min);
+  EXPECT_EQ(TakeTurns(), 0);
+}
+
+TEST_F(PowerTest, BrokenCardGivesItsWattsToASoundOne) {
+  Start({{.watts = 200, .rate = 9e6, .broken = true}, {200, 4e6}, {200, 3e6}}, 350);
+  Run(5min);
+  EXPECT_EQ(Mining(), ".#.");
+  cards_[1].broken = true;
+  Run(5min);
+  EXPECT_EQ(Mining(), "..#");
 }
 
 TEST_F(PowerTest, CardWithoutASensorMinesOnAndTheOperatorIsTold) {

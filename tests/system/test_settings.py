@@ -39,6 +39,8 @@ def test_reload_changes_all_or_nothing(farm, practice_pool, tmp_path):
     farm.wait_for_shares()
 
     reload(miner, file, settings_for(second, "vblake", "power-cap = 900\ntstpo = 1"), "line 5: tstpo: unknown key")
+    reload(miner, file, settings_for(first, more="tstop = 60\ntstart = 70"), "adit.toml, line 5: tstart")
+    reload(miner, file, settings_for(first, more="log-format = 'xml'"), "line 4: log-format")
     dead = settings_for(first, more="power-cap = 900").replace(first.address, f"127.0.0.1:{free_port()}")
     reload(miner, file, dead, "refuses the connection")
     status = farm.status()
@@ -62,7 +64,8 @@ def test_switched_pool_outlasts_a_reload_that_names_the_same_pools(farm, practic
     file.write_text(settings_for(own))
     coordinator = farm.start("coordinator", "-c", file)
     coordinator.wait_for("coordinator on")
-    assert farm.call("switch-pool", "-c", file, "-o", other.address, "-u", WALLET).returncode == 0
+    file.write_text(settings_for(own, more=f'listen = "{farm.address}"'))
+    assert run("switch-pool", "-c", file, "-o", other.address, "-u", WALLET).returncode == 0
     reload(coordinator, file, settings_for(own, more="pool-timeout = 20"), "changed: pool-timeout")
     assert other.address in farm.status()["upstreams"][0]["url"]
     reload(coordinator, file, settings_for(own).replace(WALLET, "me"), "reloaded the settings")
