@@ -76,6 +76,8 @@ def test_systemd_finds_no_fault_in_the_units(network, installed):
     host = network.host("rig", readable={"/usr/local": installed}, writable=scratch)
     units = sorted(unit.name for unit in (installed / "lib/systemd/system").iterdir())
     assert len(units) == 3
+    texts = "".join((installed / "lib/systemd/system" / unit).read_text() for unit in units)
+    assert set(re.findall(r"^Exec\w+=[-+]*(\S+)", texts, re.MULTILINE)) == {"adit", "/bin/sh"}  # a rig may lack `kill`
     result = host.run("systemd-analyze", "verify", *units)
     assert result.stderr == "" and result.returncode == 0
 
