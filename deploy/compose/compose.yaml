@@ -16,7 +16,7 @@ services:
   # Idles once ADIT_URL names another.
   pool:
     <<: *adit
-    command: [pool, --algo=sha256d, --listen=0.0.0.0:3333]
+    command: [pool, "--algo=${ADIT_ALGO:-sha256d}", --listen=0.0.0.0:3333]
     healthcheck:
       disable: true
 
