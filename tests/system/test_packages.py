@@ -76,6 +76,8 @@ def test_systemd_finds_no_fault_in_the_units(network, installed):
     host = network.host("rig", readable={"/usr/local": installed}, writable=scratch)
     units = sorted(unit.name for unit in (installed / "lib/systemd/system").iterdir())
     assert len(units) == 3
+    texts = "".join((installed / "lib/systemd/system" / unit).read_text() for unit in units)
+    assert set(re.findall(r"^Exec\w+=[-+]*(\S+)", texts, re.MULTILINE)) == {"adit", "/bin/sh"}  # a rig may lack `kill`
     result = host.run("systemd-analyze", "verify", *units)
     assert result.stderr == "" and result.returncode == 0
 
@@ -169,7 +171,7 @@ def test_hive_rig_mines_on_a_pool_and_reports(network, hive, version):
     assert [len(stats[key]) for key in ["hs", "temp", "fan", "bus_numbers"]] == [2] * 4
     assert (stats["algo"], stats["ver"]) == ("gostd", version)
     assert hive.host.stop(signal.SIGINT) == 0
-    assert "rig 7" in (hive.logs / "log/miner/adit/adit.log").read_text() + hive.host.process.output()
+    assert "rig 7" in (hive.logs / "log/miner/adit/adit.log").read_text()
 
 
 def test_hive_rig_joins_a_farm(network, hive):
