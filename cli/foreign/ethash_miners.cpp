@@ -58,6 +58,7 @@ void TakeEthminerPool(const std::string& url, Translation& into) {
   const std::size_t start = url.find("://") + 3;
   const std::size_t at = url.rfind('@');
   if (url == "exit") return PassedOver("Adit tries its pools for as long as it runs")("-P exit", "", into);
+  if (url.starts_with("http://")) return Is("--url")("", "getwork://" + url.substr(start), into);
   if (!url.starts_with("stratum") || at == std::string::npos || at < start) return Is("--url")("", url, into);
   std::pair<std::string, std::string> login;
   std::string* part = &login.first;
@@ -140,9 +141,9 @@ bool HasDataset(const std::optional<std::string>& name) {
 // One of theirs that Adit has under another name, or the one that is meant where there is none.
 std::string OurScheme(const std::string& theirs) {
   static const std::map<std::string, std::string> kSchemes = {
-      {"", "stratum+tcp"},         {"tcp", "stratum+tcp"},       {"stratum", "stratum+tcp"},
-      {"stratums", "stratum+ssl"}, {"stratumss", "stratum+ssl"}, {"ssl", "stratum+ssl"},
-      {"tls", "stratum+ssl"},      {"stratum+http", "http"},     {"getwork", "http"}};
+      {"", "stratum+tcp"},         {"tcp", "stratum+tcp"},        {"stratum", "stratum+tcp"},
+      {"stratums", "stratum+ssl"}, {"stratumss", "stratum+ssl"},  {"ssl", "stratum+ssl"},
+      {"tls", "stratum+ssl"},      {"stratum+http", "solo+http"}, {"getwork", "solo+http"}};
   const auto found = kSchemes.find(theirs);
   return found == kSchemes.end() ? absl::StrReplaceAll(theirs, {{"+tls12", "+tls"}}) : found->second;
 }
@@ -290,6 +291,8 @@ void FinishEthashMiners(Translation& translation) {
     const std::string transport = own(translation.transports);
     if (theirs.empty() && dialect.empty() && transport.empty()) continue;
     std::string scheme = OurScheme(theirs);
+    // A path names a wallet, so that server is a pool and not a node.
+    if (scheme == "solo+http" && scheme != theirs && url->find('/', end + 3) < url->size() - 1) scheme = "http";
     if (!dialect.empty()) scheme = absl::StrReplaceAll(scheme, {{"stratum+", dialect + "+"}});
     if (!transport.empty()) scheme = absl::StrReplaceAll(scheme, {{"+tcp", "+" + transport}});
     url = scheme + "://" + url->substr(theirs.empty() ? 0 : end + 3);

@@ -23,6 +23,7 @@ class Farm {
   static constexpr Seconds kAccountingPeriod = 60s;
   static constexpr std::size_t kMaxHitsInCheck = 1 << 16;  // for the whole farm
   static constexpr Seconds kMaxAuditBacklog = 5s;          // of checking; past it, audits are counted but not re-hashed
+  static constexpr Seconds kMaxStaleBacklog = 100ms;       // past this, nor are the shares of a job that is over
   static constexpr std::size_t kMaxConducts = 100'000;
 
   // A worker is cut off for kBarredTime past either of these. Each second forgives it a hundredth of them.

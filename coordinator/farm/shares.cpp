@@ -32,7 +32,15 @@ Status Farm::TakeHit(WorkerRecord& worker, const v1::Hit& hit, Instant now) {
     share.audit_bits = lease.bits.audit;
     device.judge.CountAudit();  // now, beside the report that it came with: a false one gets the worker cut off
   }
-  if (share.is_share || static_cast<double>(hits_in_check_) < kMaxAuditBacklog.count() * dispatcher_.budget().checks) {
+  if (share.is_share) {
+    share.receipt.pool = share.job->pool;
+    share.receipt.algorithm = share.algorithm().name;
+    share.receipt.work = ExpectedHashes(share.target());
+  }
+  const Seconds backlog(static_cast<double>(hits_in_check_) / dispatcher_.budget().checks);
+  if (share.is_share && backlog > kMaxStaleBacklog && !dispatcher_.IsLive(share.job->id)) {
+    OnOutcome(share, Outcome::kStale, "its job is over");
+  } else if (share.is_share || backlog < kMaxAuditBacklog) {
     ++worker.hits_in_check;
     ++hits_in_check_;
     effects_.Check(std::move(share));
@@ -55,9 +63,6 @@ void Farm::OnChecked(const Share& checked, Instant now) {
   const bool meets = checked.algorithm().Meets(checked.digest, checked.target());
   if (checked.is_share) {
     Share share = checked;
-    share.receipt.pool = share.job->pool;
-    share.receipt.algorithm = share.algorithm().name;
-    share.receipt.work = ExpectedHashes(share.target());
     share.receipt.hash = share.digest.ToHex().substr(0, 2 * share.algorithm().digest_size);
     if (!meets) {
       OnOutcome(share, Outcome::kInvalid, "its hash misses the target");

@@ -61,7 +61,7 @@ TEST(ForeignFlags, TRexsBecomeOurs) {
   }
   EXPECT_EQ(Ours("-a etchash -o a:1 -u W --no-sni --dns-https-server 1.1.1.1 -l log --worker r -P --coin etc"),
             "mine -a etchash -o a:1 -u W --farm-name r --protocol-dump");
-  EXPECT_EQ(Ours("-a ethash -o stratum+http://127.0.0.1:8080"), "mine -a ethash -o http://127.0.0.1:8080");
+  EXPECT_EQ(Ours("-a ethash -o stratum+http://127.0.0.1:8080"), "mine -a ethash -o solo+http://127.0.0.1:8080");
   EXPECT_EQ(Ours("-a kawpow -B --benchmark-block 7"), "bench -a kawpow --height 7");
   EXPECT_THAT(Ours("-a etchash --dual-algo blake3 -o a:1 --url2 b:2"), HasSubstr("--dual-algo: Adit mines one coin"));
   EXPECT_THAT(Ours("-a etchash --coin etc+zil -o a:1"), HasSubstr("--coin: Adit mines one coin"));
@@ -90,7 +90,8 @@ TEST(ForeignFlags, EthminersBecomeOurs) {
       "mine -a etchash --url stratum2+tls://a:1 --user me.rig --pass p@:w --url stratum1+tcp://b:2 --user "
       "W/rig/me@c.example --pass x");
   EXPECT_EQ(Ours("--pool stratums://`a:b.1`.rig:pw@a:1 http://u:p@node:8545"),
-            "mine --url stratum+ssl://a:1 --user a:b.1.rig --pass pw --url http://u:p@node:8545 --algo ethash");
+            "mine --url stratum+ssl://a:1 --user a:b.1.rig --pass pw --url solo+http://u:p@node:8545 --algo ethash");
+  EXPECT_EQ(Ours("-P http://pool:8888/W/rig"), "mine --url http://pool:8888/W/rig --algo ethash");
   EXPECT_EQ(Ours("-G -M 30000"), "bench --backend opencl --height 30000 --algo ethash");
 }
 

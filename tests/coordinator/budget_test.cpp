@@ -71,6 +71,17 @@ TEST_F(CostlyChecks, BacklogShedsAuditsButNoShareAndNoWorker) {
   EXPECT_THAT(dropped_, testing::IsEmpty());
 }
 
+TEST_F(CostlyChecks, BurstOfDeadSharesDoesNotHoldUpALiveOne) {
+  JoinAll(1, 1e9);
+  GiveKawpowJob(8);
+  const v1::Lease old = granted_.front();
+  GiveKawpowJob(8);
+  for (std::uint64_t number = 1; number <= 500; ++number) Hit(1, number, old.id(), FromMessage(old.start()) + number);
+  Hit(1, 501, granted_.back().id(), FromMessage(granted_.back().start()));
+  EXPECT_EQ(in_check_.size(), 15 + 1);
+  EXPECT_EQ(Shares("stale"), 500 - 15);
+}
+
 TEST_F(CostlyChecks, RoomIsTheTimeUntilThePrefixIsUsedUp) {
   GiveKawpowJob(40, "abcdef");
   EXPECT_EQ(farm_.Room(), Seconds::max());

@@ -180,6 +180,20 @@ TEST_F(Scripted, OtherDialectsAreNotTriedWhereTheyCannotHelp) {
   EXPECT_THAT(rig_.routes, SizeIs(1));
 }
 
+TEST_F(Scripted, DialectThatOnlySeemsUnderstoodIsNotKept) {
+  SpeakEthereumStratum();
+  const std::vector<Json> subscription = std::exchange(script_["mining.subscribe"], {});
+  script_["eth_submitLogin"] = {"hang up"};
+  Start("etchash", "pool:1", "farm", 1s);  // its own dialect meets a bad moment, and plain Stratum then gets an answer
+  script_["mining.subscribe"] = subscription;
+  rig_.Run(10s);
+  EXPECT_EQ(rig_.StateOf(0), "mining");
+
+  script_["eth_submitLogin"] = {Result(false)};
+  Start("etchash", "pool:1");
+  EXPECT_EQ(rig_.StateOf(0), "mining");
+}
+
 TEST_F(Scripted, SchemeForcesADialectAndTls) {
   Start("etchash", "stratum1+ssl://pool:1", "farm", 1min);
   EXPECT_THAT(server_.Heard("mining.subscribe"), IsEmpty());
@@ -222,6 +236,7 @@ TEST_F(Scripted, ProxyLoginHasTheRigsNameApart) {
   const std::vector<std::array<Json, 3>> cases = {{"0xab", "0xab", nullptr},
                                                   {"0xab.rig", "0xab", "rig"},
                                                   {"me.2.rig", "me.2", "rig"},
+                                                  {"0xab.rig.hall", "0xab", "rig.hall"},
                                                   {"0xab.rig/me@a.example", "0xab/me@a.example", "rig"},
                                                   {"0xab/rig/me@a.example", "0xab/rig/me@a.example", nullptr},
                                                   {"me@a.example", "me@a.example", nullptr}};

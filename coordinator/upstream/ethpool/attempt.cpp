@@ -67,7 +67,7 @@ bool Attempt::Hear(const Json& message) {
 void Attempt::GiveJob(Job job) {
   if (has_failed_) return;
   if (!std::exchange(has_given_job_, true)) {
-    is_understood_ = true;
+    OnUnderstood(/*beyond_doubt=*/true);
     Findings& findings = FindingsOf(outer_);
     findings.refusals.clear();
     if (!std::exchange(findings.has_worked, true) && !is_forced()) {
@@ -80,13 +80,17 @@ void Attempt::GiveJob(Job job) {
 void Attempt::Fail(const Status& why) {
   if (std::exchange(has_failed_, true)) return;
   Findings& findings = FindingsOf(outer_);
-  const bool may_be_the_dialect = is_open_ && !is_understood_ && !is_forced() && !outer_.memory.redirect;
+  const bool may_be_the_dialect = is_open_ && !is_certain_ && !is_forced() && !outer_.memory.redirect;
   // One that has worked is doubted only by the next connection: more often the pool is just in trouble.
   if (!may_be_the_dialect || std::exchange(findings.has_worked, false)) {
     findings.refusals.clear();
     return outer_.fail(why);
   }
   findings.next = (findings.next + 1) % candidates_.size();
+  if (is_understood_) {
+    findings.refusals.clear();
+    return outer_.fail(why);
+  }
   findings.refusals.push_back(
       fmt::format("in {}, {}", NameOf(dialect_), Printable(WithoutPassword(Reason(why), outer_.pool), 90)));
   if (findings.refusals.size() < candidates_.size()) return outer_.fail(absl::AbortedError(why.message()));

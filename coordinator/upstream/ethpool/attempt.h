@@ -28,7 +28,12 @@ class Attempt {
 
   void OnOpen();
   bool Hear(const Json& message);  // true if that was the end
-  void OnUnderstood() { is_understood_ = true; }
+  // From now on a failure counts at once. Unless the pool has left no doubt, the next round starts with another
+  // dialect.
+  void OnUnderstood(bool beyond_doubt = false) {
+    is_understood_ = true;
+    is_certain_ |= beyond_doubt;
+  }
 
  private:
   struct Findings {
@@ -48,6 +53,7 @@ class Attempt {
   bool is_open_ = false;
   bool has_heard_ = false;
   bool is_understood_ = false;
+  bool is_certain_ = false;
   bool has_given_job_ = false;
   bool has_failed_ = false;
 };

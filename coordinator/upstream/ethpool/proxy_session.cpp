@@ -16,9 +16,8 @@ constexpr Seconds kPauseBetweenAsks = 1s;
 // Other dialects refuse the call too, but not for this.
 bool BlamesTheLogin(const Json& reply) {
   const std::optional<RpcError> error = ErrorIn(reply);
-  if (!error) return Field(reply, "result") == false;
-  const std::string words = absl::AsciiStrToLower(error->text);
-  return std::ranges::any_of(std::array{"invalid login", "address", "wallet", "blacklisted"},
+  const std::string words = absl::AsciiStrToLower(error ? error->text : "");
+  return std::ranges::any_of(std::array{"invalid login", "invalid address", "invalid wallet", "blacklisted"},
                              [&](const char* some) { return absl::StrContains(words, some); });
 }
 
@@ -55,7 +54,8 @@ class ProxySession final : public Session {
     attempt_.OnOpen();
     std::string login = stratum::LoginOf(context_);
     const std::size_t end = std::min(login.find('/'), login.size());
-    if (const std::size_t dot = login.rfind('.', end); dot < end && !absl::StrContains(login.substr(0, end), '@')) {
+    const std::size_t dot = login.starts_with("0x") ? login.find('.') : login.rfind('.', end);  // a name may have dots
+    if (dot < end && !absl::StrContains(login.substr(0, end), '@')) {
       rpc_.AddToEachCall("worker", login.substr(dot + 1, end - dot - 1));
       login.erase(dot, end - dot);
     }
@@ -63,7 +63,7 @@ class ProxySession final : public Session {
       if (reply == nullptr) return manners_.Fail(Failure("it does not answer the login"));
       const stratum::Verdict verdict = stratum::Verdict::Of(*reply);
       if (verdict.outcome == Outcome::kAccepted) return OnLoggedIn();
-      if (BlamesTheLogin(*reply)) attempt_.OnUnderstood();
+      if (BlamesTheLogin(*reply) || !ErrorIn(*reply)) attempt_.OnUnderstood(BlamesTheLogin(*reply));
       manners_.Fail(Failure("it refuses the login ({}): check -u and -p", verdict.reason));
     });
   }
@@ -84,7 +84,7 @@ class ProxySession final : public Session {
       const std::optional<RpcError> error = reply == nullptr ? std::nullopt : ErrorIn(*reply);
       if (!error || notice_) return;
       if (error->code != kNoWorkYet) return manners_.Fail(Failure("it gives no work: {}", error->text));
-      attempt_.OnUnderstood();
+      attempt_.OnUnderstood(/*beyond_doubt=*/true);
       context_.network.After(kPauseBetweenAsks, [this] { AskForWork(); });
     };
     rpc_.Call("eth_getWork", Json::array(), on_reply, /*optional=*/true);
@@ -110,7 +110,7 @@ class ProxySession final : public Session {
   }
 
   void Offer() {
-    attempt_.OnUnderstood();
+    attempt_.OnUnderstood(/*beyond_doubt=*/true);
     StatusOr<Job> job = jobs_.Make(*notice_);
     job.ok() ? context_.give_job(*std::move(job)) : manners_.Fail(job.status());
   }
