@@ -1,5 +1,6 @@
 #include "cli/farm_flags.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
@@ -34,9 +35,11 @@ StatusOr<std::string> ParseName(const std::string& text) {
 StatusOr<double> ParseWatts(const std::string& text) {
   for (const auto& [unit, watts] : {std::pair("kW", 1e3), {"MW", 1e6}, {"W", 1.0}, {"", 1.0}}) {
     if (!absl::EndsWithIgnoreCase(text, unit)) continue;
-    const StatusOr<double> count = Number(text.substr(0, text.size() - std::strlen(unit)), 0, 1e9);
-    // 4.500 is how much of the world writes 4500.
-    if (count.ok() && (*count == 0 || *count * watts >= 20)) return *count * watts;
+    const std::string digits(absl::StripAsciiWhitespace(text.substr(0, text.size() - std::strlen(unit))));
+    const StatusOr<double> count = Number(digits, 0, 1e9);
+    // 45.000 is how much of the world writes 45000.
+    const bool may_be_thousands = watts == 1 && digits.size() > 4 && digits[digits.size() - 4] == '.';
+    if (count.ok() && !may_be_thousands && (*count == 0 || *count * watts >= 20)) return *count * watts;
     break;
   }
   return Invalid("'{}' will not do: give 20 watts or more, as in 4500 or 4.5kW, or 0 for no cap", Printable(text));

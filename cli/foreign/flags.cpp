@@ -7,6 +7,7 @@
 #include "cli/foreign/ethash_miners.h"
 #include "cli/foreign/solidity.h"
 #include "cli/foreign/table.h"
+#include "cli/settings/setting.h"
 
 namespace adit::cli {
 namespace {
@@ -48,6 +49,12 @@ StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
   }
   if (!solidity.empty()) TranslateSolidityMiner(solidity, translation);
   FinishEthashMiners(translation);
+  if (translation.command != "mine") {  // as where --benchmark is added to a line that mines
+    std::erase_if(translation.options, [&](const Translation::Option& each) {
+      const Flag* const flag = FlagNamed(ours, Split(each.flag).flag);
+      return flag != nullptr && (flag->key() == "url" || IsOfAPool(flag->key()));
+    });
+  }
   return translation;
 }
 

@@ -19,6 +19,11 @@ void SplitLogin(const std::string& name, const std::string& value, Translation& 
   into.options.insert(into.options.end(), {{"--user", value.substr(0, colon)}, {"--pass", value.substr(colon + 1)}});
 }
 
+void CountThreads(const std::string& name, const std::string& value, Translation& into) {
+  into.options.push_back({"--threads", value});
+  into.passed_over.push_back(name + " for GPUs: it counts only the CPU's threads; choose cards with -d");
+}
+
 // SoliditySHA3Miner writes its monitor's address as a URL.
 void BindMonitor(const std::string& /*name*/, const std::string& value, Translation& into) {
   const std::string address = value.starts_with("http://") ? value.substr(7) : value;
@@ -33,7 +38,7 @@ Table Ccminer() {
           {"-T --timeout", kValue, Is("--pool-timeout")},
           {"--max-temp", kValue, Is("--tstop")},
           {"--resume-temp", kValue, Is("--tstart")},
-          {"-t", kValue, Is("--threads")},
+          {"-t", kValue, CountThreads},
           {"-P --protocol", kNothing, Sets("--protocol-dump")},
           {"-D --debug", kNothing, Sets("--verbose")},
           {"-n --ndevs", kNothing, Runs("devices")},
@@ -45,6 +50,8 @@ Table Ccminer() {
           {"--cuda-schedule -l --launch-config", kValue, PassedOver("launches are tuned at the start; see -i")},
           {"--cpu-priority --cpu-affinity", kValue, PassedOver("use nice or taskset")},
           {"--pool-name", kValue, PassedOver("a pool goes by its URL")},
+          {"--no-autotune", kNothing, PassedOver("launches are tuned at the start; see -i")},
+          {"--pool-disabled", kValue, Refused("leave that pool's -o out")},
           {"--no-gbt --no-longpoll --no-stratum", kNothing, PassedOver("the URL says which protocol is spoken")},
           {"--submit-stale", kNothing, PassedOver("a share is sent for as long as the pool holds its job")},
           {"--show-diff --hide-diff", kNothing, PassedOver("`adit shares` lists the work of each share")},

@@ -38,8 +38,17 @@ void Failover::Switch(UpstreamSettings settings, std::function<void(const Status
   if (trial_) return done(Failure("another change of pool is under way: try again in a moment"));
   StatusOr<Candidates> candidates = CandidatesOf(std::move(settings));
   if (!candidates.ok()) return done(candidates.status());
-  trial_ = {*std::move(candidates), std::move(done)};
-  ConnectIfDue(trial_->candidates.front(), 0s);
+  const auto is_down = [this](const std::shared_ptr<Candidate>& wanted) {
+    return std::ranges::any_of(candidates_, [&](const auto& present) {
+      const Pool& pool = present->pool;
+      return !present->problem.empty() && pool.url.ToString() == wanted->pool.url.ToString() &&
+             pool.user == wanted->pool.user && pool.password == wanted->pool.password;
+    });
+  };
+  const auto hopeful = std::ranges::find_if_not(*candidates, is_down);
+  const std::shared_ptr<Candidate> tried = hopeful == candidates->end() ? candidates->front() : *hopeful;
+  trial_ = {*std::move(candidates), tried, std::move(done)};
+  ConnectIfDue(tried, 0s);
 }
 
 void Failover::Submit(const Share& share) {

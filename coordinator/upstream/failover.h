@@ -41,7 +41,8 @@ class Failover {
   static StatusOr<std::unique_ptr<Failover>> Create(UpstreamSettings settings, OpenNetwork open_network, Random random,
                                                     Listener& listener);
 
-  // Moves to other pools once the first of them has given a job. If it fails before that, nothing changes.
+  // Moves to other pools once the first of them has given a job. If it fails before that, nothing changes. Those
+  // that are down already are passed over, so that a fallback can be added just when it is needed.
   void Switch(UpstreamSettings settings, std::function<void(const Status&)> done);
 
   void Submit(const Share& share);  // a pool's share only ever to the session that issued its job
@@ -77,6 +78,7 @@ class Failover {
   };
   struct Trial {
     Candidates candidates;
+    std::shared_ptr<Candidate> tried;
     std::function<void(const Status&)> done;
     bool retried = false;
   };
@@ -101,7 +103,7 @@ class Failover {
   void OnFailure(const std::shared_ptr<Candidate>& failed, const Link& link, const std::string& problem);
   void OnOutcome(Candidate& candidate, const Link& link, const Share& share, Outcome outcome, std::string_view reason);
   void PassJob(const Candidate& candidate);
-  bool IsOnTrial(const Candidate& candidate) const { return trial_ && trial_->candidates.front().get() == &candidate; }
+  bool IsOnTrial(const Candidate& candidate) const { return trial_ && trial_->tried.get() == &candidate; }
 
   const OpenNetwork open_network_;
   const Random random_;

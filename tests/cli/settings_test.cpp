@@ -101,7 +101,7 @@ TEST(Settings, MistakeNamesTheFileTheLineAndTheKey) {
       {"insecure = 'yes'", "insecure: give true or false"},
       {"tstop = [1, 2]", "tstop: give one value"},
       {"ramp = 2", "ramp: it is set twice"},
-      {"power-cap = 4.500", "power-cap: '4.500' will not do"},
+      {"power-cap = 45.000", "power-cap: '45.000' will not do"},
       {"time-zone = 'Berlin'", "time-zone: unknown time zone"},
       {"[fallback]", "fallback: begin each with a line [[fallback]]"},
       {"[[fallback]]\nuser = 'x'", "fallback: give it one url"}};

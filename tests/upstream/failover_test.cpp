@@ -76,6 +76,21 @@ TEST_F(TwoPools, SwitchTakesEffectOnlyOnceTheNewPoolHasGivenAJob) {
   EXPECT_EQ(rig_.idle, 0s);
 }
 
+TEST_F(TwoPools, FallbackCanBeAddedWhileTheFirstPoolIsDown) {
+  const UpstreamSettings both = rig_.settings;
+  rig_.settings.pools.pop_back();
+  main_.server.refuses = true;
+  rig_.Start();
+  std::vector<std::string> verdicts;
+  rig_.failover().Switch(both, [&](const Status& status) { verdicts.push_back(Reason(status)); });
+  rig_.Run(1s);
+  EXPECT_THAT(verdicts, testing::ElementsAre(""));
+  EXPECT_EQ(rig_.StateOf(1), "mining");
+  main_.server.refuses = false;
+  rig_.Run(1min);
+  EXPECT_EQ(rig_.StateOf(0), "mining");
+}
+
 TEST_F(TwoPools, ReturnsWithoutAGapOnceTheBetterPoolHasProvedItself) {
   main_.server.refuses = true;
   rig_.Start(10s);
