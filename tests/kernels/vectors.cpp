@@ -29,6 +29,7 @@ const Algorithm& Small() {
 }  // namespace
 
 const Algorithm& Shrunken(const Algorithm& algorithm) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): all are static
   if (algorithm.chain == nullptr) return algorithm;
   return algorithm.chain->period_length > 0 ? Small<kWithPeriods, kawpow::Hash>()
                                             : Small<kWithoutPeriods, etchash::Hash>();
