@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "cli/foreign/ethash_miners.h"
 #include "cli/foreign/solidity.h"
 #include "cli/foreign/table.h"
 #include "cli/settings/setting.h"
@@ -40,6 +42,17 @@ void AddCcminerKey(const std::string& key, const Json& value, const Flags& ours,
   }
 }
 
+void AddCcminerPool(const Json& pool, const Json& config, const Flags& ours, Translation& into) {
+  AddCcminerKey("url", pool["url"], ours, into);
+  for (const char* key : {"user", "pass"})
+    AddCcminerKey(key, Field(pool.contains(key) ? pool : config, key), ours, into);
+  for (const auto& [key, value] : pool.items()) {
+    if (key == "userpass") AddCcminerKey(key, value, ours, into);
+    if (std::ranges::count(std::array{"url", "user", "pass", "userpass", "algo", "disabled"}, key) > 0) continue;
+    AddCcminerKey(key.starts_with('_') ? key : "pool-" + key, value, {}, into);
+  }
+}
+
 Translation FromCcminer(const Json& config, const Flags& ours) {
   Translation translation;
   for (const auto& [key, value] : config.items()) {
@@ -60,15 +73,9 @@ Translation FromCcminer(const Json& config, const Flags& ours) {
       translation.refused.push_back(name + ": it is for another algorithm, which `adit switch-pool` changes to");
       continue;
     }
-    AddCcminerKey("url", pool["url"], ours, translation);
-    for (const char* key : {"user", "pass"})
-      AddCcminerKey(key, Field(pool.contains(key) ? pool : config, key), ours, translation);
-    for (const auto& [key, value] : pool.items()) {
-      if (key == "userpass") AddCcminerKey(key, value, ours, translation);
-      if (std::ranges::count(std::array{"url", "user", "pass", "userpass", "algo", "disabled"}, key) > 0) continue;
-      AddCcminerKey(key.starts_with('_') ? key : "pool-" + key, value, {}, translation);
-    }
+    AddCcminerPool(pool, config, ours, translation);
   }
+  FinishEthashMiners(translation);
   return translation;
 }
 
@@ -102,8 +109,10 @@ Translation FromSolidityMiner(const Json& config) {
   return translation;
 }
 
+using Keys = std::map<std::string, std::vector<std::string>>;
+
 // JSON's strings are TOML's too.
-std::string TomlOf(const std::map<std::string, std::vector<std::string>>& table, const Flags& ours) {
+std::string TomlOf(const Keys& table, const Flags& ours) {
   std::string toml;
   for (const Flag& flag : ours) {
     const auto values = table.find(flag.key());
@@ -115,20 +124,44 @@ std::string TomlOf(const std::map<std::string, std::vector<std::string>>& table,
   return toml;
 }
 
+StatusOr<Json> ParseConfig(const std::string& text) try {
+  const auto is_shallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth < 8; };
+  return Json::parse(text, is_shallow, true, /*ignore_comments=*/true);
+} catch (const Json::parse_error& error) {
+  const std::string before = text.substr(0, error.byte - 1);
+  return Invalid("line {} is not JSON: look for a missing or extra comma or quote there",
+                 std::ranges::count(before, '\n') + 1);
+} catch (const Json::out_of_range&) {
+  return Invalid("it has a number that is too large: put that in quotes");
+}
+
+// The top of the file, and each fallback. What `adit mine` would refuse is left out.
+std::vector<Keys> TablesOf(const Translation& translation, std::vector<std::string>& left_out) {
+  const Command mine = Mine();
+  const Flags ours = FlagsOf(mine);
+  const Flags checks = Joined(mine.flags);
+  std::vector<Keys> tables(1);
+  for (bool without_pool = false; const auto& [name, value] : translation.options) {
+    const Flag* const flag = FlagNamed(ours, name);
+    const std::string key = flag != nullptr ? flag->key() : name;
+    if (without_pool && IsOfAPool(key)) continue;  // or its login would go to the pool before it
+    const Status status = flag != nullptr ? Apply({{key, value.value_or("true"), key}}, checks)
+                                          : Invalid("{}: it is not for mining", key);
+    if (key == "url") without_pool = !status.ok();
+    if (!status.ok()) {
+      left_out.push_back(Reason(status));
+      continue;
+    }
+    if (key == "url" && tables.front().contains(key)) tables.emplace_back();
+    (key == "url" || IsOfAPool(key) ? tables.back() : tables.front())[key].push_back(value.value_or(""));
+  }
+  return tables;
+}
+
 }  // namespace
 
 StatusOr<Imported> ImportConfig(const std::string& text) {
-  Json config;
-  try {
-    config = Json::parse(
-        text, [](int depth, auto /*event*/, auto& /*value*/) { return depth < 8; }, true, /*ignore_comments=*/true);
-  } catch (const Json::parse_error& error) {
-    const std::string before = text.substr(0, error.byte - 1);
-    return Invalid("line {} is not JSON: look for a missing or extra comma or quote there",
-                   std::ranges::count(before, '\n') + 1);
-  } catch (const Json::out_of_range&) {
-    return Invalid("it has a number that is too large: put that in quotes");
-  }
+  ADIT_ASSIGN(const Json config, ParseConfig(text));
   const bool is_solidity =
       config.is_object() && std::ranges::any_of(config.get<Json::object_t>(),
                                                 [](const auto& entry) { return IsSolidityMinerKey(entry.first); });
@@ -139,20 +172,7 @@ StatusOr<Imported> ImportConfig(const std::string& text) {
     return Invalid("it has no setting of ccminer or SoliditySHA3Miner");
 
   Imported imported{.left_out = translation.refused};
-  const Flags checks = Joined(mine.flags);
-  std::vector<std::map<std::string, std::vector<std::string>>> tables(1);  // the top of the file, and each fallback
-  for (bool without_pool = false; const auto& [name, value] : translation.options) {
-    const std::string key = FlagNamed(ours, name)->key();
-    if (without_pool && IsOfAPool(key)) continue;  // or its login would go to the pool before it
-    const Status status = Apply({{key, value.value_or("true"), key}}, checks);
-    if (key == "url") without_pool = !status.ok();
-    if (!status.ok()) {
-      imported.left_out.push_back(Reason(status));
-      continue;
-    }
-    if (key == "url" && tables.front().contains(key)) tables.emplace_back();
-    (key == "url" || IsOfAPool(key) ? tables.back() : tables.front())[key].push_back(value.value_or(""));
-  }
+  const std::vector<Keys> tables = TablesOf(translation, imported.left_out);
   if (translation.command != "mine")
     imported.left_out.push_back(fmt::format("a setting that does not mine: use `adit {}`", translation.command));
   imported.left_out.insert(imported.left_out.end(), translation.passed_over.begin(), translation.passed_over.end());

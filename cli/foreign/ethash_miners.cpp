@@ -293,9 +293,9 @@ void FinishEthashMiners(Translation& translation) {
     std::string scheme = OurScheme(theirs);
     // A path names a wallet, so that server is a pool and not a node.
     if (scheme == "solo+http" && scheme != theirs && url->find('/', end + 3) < url->size() - 1) scheme = "http";
-    if (!dialect.empty()) scheme = absl::StrReplaceAll(scheme, {{"stratum+", dialect + "+"}});
-    if (!transport.empty()) scheme = absl::StrReplaceAll(scheme, {{"+tcp", "+" + transport}});
-    url = scheme + "://" + url->substr(theirs.empty() ? 0 : end + 3);
+    if (!dialect.empty()) scheme = absl::StrReplaceAll(scheme, {{"stratum+", fmt::format("{}+", dialect)}});
+    if (!transport.empty()) scheme = absl::StrReplaceAll(scheme, {{"+tcp", fmt::format("+{}", transport)}});
+    url = fmt::format("{}://{}", scheme, url->substr(theirs.empty() ? 0 : end + 3));
   }
 }
 

@@ -20,6 +20,29 @@ Translation::Option Split(const std::string& argument) {
   return {argument.substr(0, end), argument.substr(is_short ? end : end + 1)};
 }
 
+using Place = std::vector<std::string>::const_iterator;
+
+// Takes what else the flag needs from the arguments after it.
+StatusOr<std::string> ValueFor(const ForeignFlag& flag, Translation::Option given, Place& next, Place end) {
+  auto& [name, value] = given;
+  if (flag.takes == ForeignFlag::Takes::kValue && !value) {
+    if (next == end) return Invalid("{} needs a value", name);
+    return *next++;
+  }
+  while (flag.takes == ForeignFlag::Takes::kValues && next != end && !next->starts_with('-')) {
+    value = (value ? *value + " " : "") + *next++;
+  }
+  return value.value_or("");
+}
+
+// For where --benchmark is added to a line that mines.
+void DropPools(const Flags& ours, Translation& translation) {
+  std::erase_if(translation.options, [&](const Translation::Option& each) {
+    const Flag* const flag = FlagNamed(ours, Split(each.flag).flag);
+    return flag != nullptr && (flag->key() == "url" || IsOfAPool(flag->key()));
+  });
+}
+
 StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
   const Flags ours = Joined({FlagsOf(Mine()), {{"-c,--config", "FILE"}}});
   const Table clashing = ClashingFlagsOf(arguments);
@@ -27,7 +50,7 @@ StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
   std::map<std::string, std::string> solidity;
   for (auto next = arguments.begin() + 1; next != arguments.end();) {
     const std::string& argument = *next++;
-    auto [name, value] = Split(argument);
+    const auto [name, value] = Split(argument);
     const ForeignFlag* foreign = FlagIn(clashing, name);
     if (foreign == nullptr && name.starts_with('-')) foreign = ForeignFlagNamed(name);
     if (IsSolidityMinerFlag(argument)) {
@@ -37,24 +60,13 @@ StatusOr<Translation> Translate(const std::vector<std::string>& arguments) {
       const bool value_follows = flag != nullptr && !flag->value_name.empty() && !value && next != arguments.end();
       translation.options.push_back({argument, value_follows ? std::optional(*next++) : std::nullopt});
     } else {
-      if (foreign->takes == ForeignFlag::Takes::kValue && !value) {
-        if (next == arguments.end()) return Invalid("{} needs a value", name);
-        value = *next++;
-      }
-      while (foreign->takes == ForeignFlag::Takes::kValues && next != arguments.end() && !next->starts_with('-')) {
-        value = (value ? *value + " " : "") + *next++;
-      }
-      foreign->action(name, value.value_or(""), translation);
+      ADIT_ASSIGN(const std::string text, ValueFor(*foreign, {name, value}, next, arguments.end()));
+      foreign->action(name, text, translation);
     }
   }
   if (!solidity.empty()) TranslateSolidityMiner(solidity, translation);
   FinishEthashMiners(translation);
-  if (translation.command != "mine") {  // as where --benchmark is added to a line that mines
-    std::erase_if(translation.options, [&](const Translation::Option& each) {
-      const Flag* const flag = FlagNamed(ours, Split(each.flag).flag);
-      return flag != nullptr && (flag->key() == "url" || IsOfAPool(flag->key()));
-    });
-  }
+  if (translation.command != "mine") DropPools(ours, translation);
   return translation;
 }
 

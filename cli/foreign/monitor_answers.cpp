@@ -17,10 +17,8 @@
 namespace adit::cli {
 namespace {
 
-using Devices = std::vector<const v1::DeviceStatus*>;
-
-Devices DevicesIn(const v1::FarmStatus& farm) {
-  Devices devices;
+std::vector<const v1::DeviceStatus*> DevicesIn(const v1::FarmStatus& farm) {
+  std::vector<const v1::DeviceStatus*> devices;
   for (const v1::WorkerStatus& worker : farm.workers()) {
     for (const v1::DeviceStatus& device : worker.devices()) {
       if (worker.connected()) devices.push_back(&device);

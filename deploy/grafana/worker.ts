@@ -92,7 +92,7 @@ export const worker = page({
       }),
       graph({
         title: "Proven rate",
-        description: "From each card's proofs, over 10 minutes. Luck moves it by up to about 2%.",
+        description: "From each card's proofs, over 10 minutes. Luck moves it by up to about 2%, or 10% on KawPow.",
         unit: units.HashesPerSecond,
         queries: { "{{device}}": byCard(rate(ofWorker("adit_proven_hashes_total"), "10m")) },
       }),

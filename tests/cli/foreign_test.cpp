@@ -128,6 +128,12 @@ TEST(Import, PoolThatIsLeftOutTakesItsLoginAlong) {
   EXPECT_THAT(imported.toml, EndsWith("\n\nurl = \"a:1\"\nuser = \"alice\"\n"));
 }
 
+TEST(Import, KeysOfTheEthashMinersAreCarriedOrNamed) {
+  const Imported imported = Must(ImportConfig(R"({"url": "a:1", "coin": "ETC", "tls": "on", "benchmark-block": 5})"));
+  EXPECT_THAT(imported.toml, EndsWith("\nalgo = \"etchash\"\nurl = \"stratum+ssl://a:1\"\n"));
+  EXPECT_THAT(imported.left_out, ElementsAre(StartsWith("--height")));
+}
+
 TEST(Import, NeitherAKeyNorTheAddressOfSolidityMinersMakerIsCarriedOver) {
   const Imported pool =
       Must(ImportConfig(R"({"minerAddress": "0x9172FF7884000000000000000000000000000000", "primaryPool": "http://a:1",

@@ -44,7 +44,8 @@ TEST_F(Cards, ProvenRateAndItsIntervalShowInStatusAndMetrics) {
   Mine(1, 100);
   EXPECT_DOUBLE_EQ(Device().proven_hashes_per_second(), 20'480);
   EXPECT_NEAR(Device().proven_high() - Device().proven_low(), 2 * 2.576 * 20'480 / std::sqrt(2000), 5);
-  EXPECT_THAT(RenderMetrics(Snapshot(), true), HasSubstr(R"(adit_proven_hashes_total{worker="rig1",device="gpu0"} 2048000)"));
+  EXPECT_THAT(RenderMetrics(Snapshot(), true),
+              HasSubstr(R"(adit_proven_hashes_total{worker="rig1",device="gpu0"} 2048000)"));
   EXPECT_THAT(events_, IsEmpty());
 }
 

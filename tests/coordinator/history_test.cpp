@@ -10,8 +10,8 @@ TEST(History, KeepsADayInFewPointsAndStartsAfreshOnAnotherAlgorithm) {
   v1::FarmStatus farm;
   farm.set_algorithm("gostd");
   farm.set_hashes_per_second(100);
-  double time = 0;
-  for (; time < 30 * 3600; time += History::kPeriod.count()) {
+  int time = 0;
+  for (; time < 30 * 3600; time += static_cast<int>(History::kPeriod.count())) {
     farm.set_accepted_hashes(1e15 + 90 * time);  // with the total of earlier runs
     history.Add(farm, time);
     if (time == 5) {

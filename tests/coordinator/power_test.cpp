@@ -87,23 +87,26 @@ class PowerTest : public FarmTest {
 
   void Cap(double watts) { farm_.Adopt({.ramp = 0s, .power_cap = watts}, now_); }
 
+  // Gives what it draws.
+  double Step(StreamId id, Card& card) {
+    const bool on = jobs_ > 0 && told_[id]->orders(0).hold() == v1::Order::NONE;
+    if (card.watts > 0) reports_[id].mutable_sensors()->set_power_watts(card.shown);
+    card.turns += std::exchange(card.on, on) != on ? 1 : 0;
+    card.shown = on ? card.watts * jitter_(random_) : kIdleWatts;
+    if (!on || card.broken) {
+      Report(id, on ? v1::Report::FAULTED : v1::Report::HELD);
+      return kIdleWatts;
+    }
+    reports_[id].set_proofs(reports_[id].proofs() + (1 << 20));  // more than are due
+    Report(id, v1::Report::HASHING, static_cast<std::uint64_t>(card.rate));
+    return card.watts;
+  }
+
   void Run(Seconds time) {
     for (const Instant end = now_ + time; now_ < end;) {
       Pass(1s);
       double draw = 0;
-      for (StreamId id = 1; Card & card : cards_) {
-        const bool on = jobs_ > 0 && told_[id]->orders(0).hold() == v1::Order::NONE;
-        if (card.watts > 0) reports_[id].mutable_sensors()->set_power_watts(card.shown);
-        card.turns += std::exchange(card.on, on) != on ? 1 : 0;
-        card.shown = on ? card.watts * jitter_(random_) : kIdleWatts;
-        draw += on ? card.watts : kIdleWatts;
-        reports_[id].set_proofs(reports_[id].proofs() + (on ? 1 << 20 : 0));  // more than are due
-        if (card.broken && on) {
-          Report(id++, v1::Report::FAULTED);
-          continue;
-        }
-        Report(id++, on ? v1::Report::HASHING : v1::Report::HELD, on ? static_cast<std::uint64_t>(card.rate) : 0);
-      }
+      for (StreamId id = 1; Card & card : cards_) draw += Step(id++, card);
       peak_ = std::max(peak_, draw);
     }
   }

@@ -151,7 +151,7 @@ def crowd(farm, rig):
     """Gives copies of a real worker that mines."""
     process = rig("rig", "healthy")
     farm.wait_for_state("rig", "hashing")
-    worker = json.loads(http(farm.url + "api/farm")[1])["workers"][0]
+    worker = wait_until(lambda: json.loads(http(farm.url + "api/farm")[1])["workers"], "a fresh view")[0]
     process.stop()
     device = worker["devices"][0] | {"state": "hashing"}
     return lambda count, devices: [

@@ -327,7 +327,7 @@ TEST_F(Scripted, PrefixOfAnyLengthLeadsTheNonceAndOnlyKawpowSendsIt) {
     SpeakEthereumStratum(prefix.c_str());
     Start("etchash", "stratum2+tcp://pool:1");
     const PositionRange all = rig_.job().positions();
-    const Position size = Position(1) << (64 - 4 * prefix.size());
+    const Position size = Position(1) << static_cast<int>(64 - 4 * prefix.size());
     EXPECT_EQ(all.end, (std::stoull("0" + prefix, nullptr, 16) + 1) * size);
     EXPECT_GE(all.size(), prefix.size() > 4 ? size : size / 2);
     EXPECT_LE(all.size(), size);

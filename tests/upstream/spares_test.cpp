@@ -111,7 +111,7 @@ TEST_F(LargeFarm, PoolThatTakesOneConnectionIsNotPesteredOrGivenUp) {
 }
 
 TEST_F(LargeFarm, PoolThatGivesOnePrefixToAllGetsOneMoreConnectionAndNoWorkTwice) {
-  pool_.server.on_line = [this, answer = pool_.server.on_line](const Line& line, const Json& request) {
+  pool_.server.on_line = [answer = pool_.server.on_line](const Line& line, const Json& request) {
     if (request["method"] != "mining.subscribe") return answer(line, request);
     line.SayText(Result(request, {nullptr, "000000"}).body);
   };

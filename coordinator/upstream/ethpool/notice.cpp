@@ -66,7 +66,7 @@ StatusOr<Notice> Notice::OfEthereumStratum(const Json& params) {
 
 StatusOr<std::string> PrefixIn(const Json& extranonce) {
   if (extranonce.is_null()) return std::string();
-  const std::string digits = absl::AsciiStrToLower(std::string(WithoutHexPrefix(TextOf(extranonce))));
+  std::string digits = absl::AsciiStrToLower(std::string(WithoutHexPrefix(TextOf(extranonce))));
   if (!extranonce.is_string() || !dataset::NonceSpace::WithPrefix(digits).ok())
     return Malformed("extranonce", extranonce);
   return digits;
