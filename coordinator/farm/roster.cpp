@@ -103,14 +103,16 @@ std::string Roster::OriginalOf(const v1::Enrolment& newcomer, bool has_own_key) 
   return "";
 }
 
-std::vector<Worker*> Roster::TwinsLeftAlone() {
-  std::vector<Worker*> twins;
-  for (Worker& worker : workers()) {
-    if (worker.twin_of.empty() || !worker.stream) continue;
-    const Worker* const original = Named(worker.twin_of);
-    if (original == nullptr || (!original->stream && !original->is_elsewhere)) twins.push_back(&worker);
-  }
-  return twins;
+bool Roster::IsTwinLeftAlone(const Worker& worker) {
+  if (worker.twin_of.empty()) return false;
+  const Worker* const original = Named(worker.twin_of);
+  return original == nullptr || (!original->stream && !original->is_elsewhere);
+}
+
+std::optional<Worker> Roster::RemoveTwinLeftAlone(std::uint64_t instance, Instant now) {
+  Worker* const twin = Find(instance);
+  if (twin == nullptr || twin->stream || !IsTwinLeftAlone(*twin)) return std::nullopt;
+  return Remove(*twin, now);
 }
 
 std::string Roster::FreeName(const std::string& wanted) const {
@@ -256,10 +258,10 @@ void Roster::ForgetLongGone(Instant now) {
   }
 }
 
-void Roster::Forget(Worker& worker, Instant now) {
+Worker Roster::Remove(Worker& worker, Instant now) {
   close_(worker, now);
   Unregister(worker);
-  workers_.erase(workers_.find(worker.name));
+  return std::move(workers_.extract(worker.name).mapped());
 }
 
 void Roster::ForgetCards(Worker& worker, const std::function<bool(const Card& card)>& goes, Instant now) {

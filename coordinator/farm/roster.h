@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <unordered_map>
@@ -52,11 +53,12 @@ class Roster {
   // Adds a record for a worker that is away, in place of any with its name. Returns null if the roster is full.
   Worker* AddAbsent(const std::string& name, const v1::Enrolment& enrolment, Instant now);
 
-  void Forget(Worker& worker, Instant now);  // It must have no stream.
+  void Forget(Worker& worker, Instant now) { Remove(worker, now); }  // It must have no stream.
   void ForgetCards(Worker& worker, const std::function<bool(const Card& card)>& goes, Instant now);
   void ForgetLongGone(Instant now);
-  // Returns the connected twins whose original has gone. See Worker::twin_of.
-  std::vector<Worker*> TwinsLeftAlone();
+  bool IsTwinLeftAlone(const Worker& worker);  // Whether its original has gone. See Worker::twin_of.
+  // If this instance is such a twin and has no stream, forgets it and returns its record.
+  std::optional<Worker> RemoveTwinLeftAlone(std::uint64_t instance, Instant now);
 
   Worker* Find(std::uint64_t instance);
   Worker* Named(const std::string& name);
@@ -75,6 +77,7 @@ class Roster {
   std::string OriginalOf(const v1::Enrolment& newcomer, bool has_own_key);
   void TakeCardsFromOthers(const v1::Enrolment& newcomer, bool is_ephemeral, const Worker* predecessor, Instant now);
   StatusOr<Worker*> Add(std::string name, std::uint64_t instance, const v1::Enrolment& enrolment, Instant now);
+  Worker Remove(Worker& worker, Instant now);
   void Register(Worker& worker);
   void Unregister(const Worker& worker);
 

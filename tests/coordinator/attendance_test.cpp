@@ -204,6 +204,26 @@ TEST_F(Fleet, RigThatRestartsFasterThanItsOldLinkDiesStaysPausedAndGetsItsNameBa
   EXPECT_THAT(events_, IsEmpty());
 }
 
+TEST_F(Fleet, RigLosesNoShareWhileItGetsItsNameBack) {
+  const StreamId old = Start({"rig", {"a"}});
+  const StreamId twin = Start({"rig", {"a"}});
+  const v1::Lease first = granted_.rbegin()[1];
+  const v1::Lease second = granted_.back();
+  Hit(twin, 1, first.id(), Search(first, true));
+  farm_.OnClose(old);
+  Wait(1s);
+
+  const StreamId again = ++last_stream_;
+  farm_.OnOpen(again, "10.0.0.1:1");
+  farm_.OnMessage(again, HelloOf({"rig", {"a"}}, twin));
+  Hit(again, 1, first.id(), Search(first, true));  // It was never acknowledged.
+  Hit(again, 2, second.id(), Search(second, true));
+  FinishChecks();
+  EXPECT_THAT(AllCards(), ElementsAre(testing::StartsWith("rig gpu0 a")));
+  EXPECT_EQ(submitted_.size(), 2);
+  EXPECT_EQ(Shares("stale") + Shares("duplicate"), 0);
+}
+
 TEST_F(Fleet, SecondUseOfAnOwnKeyEscapesNoPauseAndIsNeverMissed) {
   const OwnKey key{.name = "acme"};
   Start({.name = "one", .cards = {"a"}, .key = key});

@@ -27,6 +27,13 @@ TEST(Simulation, KeepsEveryPromise) {
   EXPECT_TRUE(only || (sum.accepted > 10 * seeds && sum.quarantines > seeds / 20));
 }
 
+// In these seeds a rig takes its old name back just as its supervisor stalls, so its cards mine on with earlier leases.
+TEST(Simulation, KeepsEveryPromiseToARigThatChangesItsName) {
+  for (const std::uint64_t seed : {7024, 9055, 11995, 20178, 41303, 56948, 61047, 61656, 72947, 74383, 81472, 97153}) {
+    EXPECT_EQ(Simulate(seed).broken_promise, "") << "ADIT_SEED=" << seed;
+  }
+}
+
 TEST(Simulation, ReplaysFromItsSeed) {
   EXPECT_EQ(Simulate(7).trace, Simulate(7).trace);
   EXPECT_NE(Simulate(7).trace, Simulate(8).trace);
