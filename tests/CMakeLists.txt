@@ -50,7 +50,8 @@ target_link_libraries(fuzzer PRIVATE adit_cli -fsanitize=fuzzer)
 
 # For scripts/sanitize: the parts that have threads and no gRPC.
 add_executable(threads_test EXCLUDE_FROM_ALL
-  coordinator/journal_test.cpp kernels/sensors_test.cpp worker/miner_test.cpp ../worker/device/miner.cpp)
-target_link_libraries(threads_test PRIVATE adit_host adit_journal GTest::gmock_main)
+  coordinator/journal_test.cpp kernels/kernel_loader_test.cpp kernels/sensors_test.cpp kernels/vectors.cpp
+  worker/miner_test.cpp ../worker/device/miner.cpp)
+target_link_libraries(threads_test PRIVATE adit_host adit_journal GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_definitions(threads_test PRIVATE ADIT_FAKE_NVML="$<TARGET_FILE:fake_nvml>")
 add_dependencies(threads_test fake_nvml)

@@ -67,16 +67,16 @@ StatusOr<TunedKernel> KernelLoader::Fulfil(Order& order, const Tuning& tuning) c
 // Once an algorithm has been tuned, its later stages are only tested: timing would take long, and share the device.
 StatusOr<TunedKernel> KernelLoader::Prepare(const Stage& stage, const std::optional<Tuning>& tuning,
                                             const OnProgress& show) const {
-  // While the device builds the dataset, the host has time for the test of its reference that the kernels' tests need.
-  std::future<Status> head_start;
+  // If the device has a dataset to build, the host works out the kernels' tests meanwhile.
+  auto working_out = std::async(std::launch::deferred, KnownSearches, stage);
   const OnProgress on_progress = [&](const Progress& progress) {
-    if (progress.writes_dataset && !head_start.valid())
-      head_start = std::async(std::launch::async, TestReference, stage);
+    if (progress.writes_dataset) working_out = std::async(std::launch::async, KnownSearches, stage);
     return show(progress);
   };
   ADIT_ASSIGN(const std::vector<KernelCandidate> candidates, candidates_(stage, on_progress));
   if (!show({"testing its kernels"})) return absl::CancelledError();
-  return tuning ? Reload(stage, candidates, *tuning) : TuneFastest(stage, candidates, intensity_);
+  ADIT_ASSIGN(const std::vector<KnownSearch> tests, working_out.get());
+  return tuning ? Reload(stage, candidates, tests, *tuning) : TuneFastest(stage, candidates, tests, intensity_);
 }
 
 // It reports nothing while the order makes no progress, so that a watchdog can tell a hung driver.

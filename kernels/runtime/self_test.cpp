@@ -9,7 +9,7 @@ namespace adit {
 namespace {
 
 // The reference is checked only once, since with a calendar that may take the cache of another epoch.
-Status TestAnswer(const Stage& stage, const KnownAnswer& answer) {
+Status TestReference(const Stage& stage, const KnownAnswer& answer) {
   const Algorithm& algorithm = stage.algorithm();
   static std::mutex mutex;
   static std::set<std::tuple<decltype(algorithm.hash), std::string, std::string>> passed;
@@ -53,15 +53,10 @@ Status KnownSearch::Judge(const Findings& findings) const {
                         end - nonces.begin());
 }
 
-Status TestReference(const Stage& stage) {
-  for (const KnownAnswer& answer : stage.algorithm().known_answers) ADIT_TRY(TestAnswer(stage, answer));
-  return OkStatus();
-}
-
 StatusOr<std::vector<KnownSearch>> KnownSearches(const Stage& stage) {
-  ADIT_TRY(TestReference(stage));
   std::vector<KnownSearch> searches;
   for (const KnownAnswer& answer : stage.algorithm().known_answers) {
+    ADIT_TRY(TestReference(stage, answer));
     AddSearches(stage.algorithm(), stage.Place(HeaderOf(answer)), searches);
   }
   return searches;

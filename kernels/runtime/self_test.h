@@ -16,9 +16,6 @@ struct KnownSearch {
   Status Judge(const Findings& findings) const;  // It judges only the part that was searched.
 };
 
-// Holds the reference against the known answers. Only the first call for an algorithm takes time.
-Status TestReference(const Stage& stage);
-
 // Gives searches around each known answer. A known answer has one height, so at a stage with another dataset it proves
 // only the reference, which then works out what the kernel must find.
 StatusOr<std::vector<KnownSearch>> KnownSearches(const Stage& stage);

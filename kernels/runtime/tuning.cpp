@@ -19,13 +19,15 @@ constexpr Seconds kLongestLaunch = 1s;   // or the watchdog would take the devic
 constexpr double kHitsPerSecond = 1000;  // enough to count in a trial, too few to slow a kernel
 
 // Grows the launches until they take the ideal time, and gives the rate. A quick look can be cut short by a busy host,
-// so the trial has the last word.
-StatusOr<double> SizeLaunches(const Stage& stage, Searcher& searcher) {
+// so the trial has the last word. A rate from an earlier trial, unless it is 0, stands in for the first quick look.
+StatusOr<double> SizeLaunches(const Stage& stage, Searcher& searcher, double earlier_rate) {
   const Seconds ideal = searcher.ideal_launch_time();
-  while (true) {
+  const auto wanted = [&](double rate) { return std::min<double>(rate * ideal.count(), kMaxLaunchSize); };
+  for (double rate = earlier_rate;; rate = 0) {
     const auto size = static_cast<double>(searcher.launch_size());
-    const auto wanted = [&](double rate) { return std::min<double>(rate * ideal.count(), kMaxLaunchSize); };
-    ADIT_ASSIGN(double rate, MeasureRate(stage, searcher, 0s, size / ideal.count()));
+    if (rate == 0) {
+      ADIT_ASSIGN(rate, MeasureRate(stage, searcher, 0s, size / ideal.count()));
+    }
     if (wanted(rate) < 2 * size) {
       ADIT_ASSIGN(rate, MeasureRate(stage, searcher, kTrialTime, rate));
     }
@@ -46,7 +48,7 @@ StatusOr<TunedKernel> LoadAndTest(const Stage& stage, const KernelCandidate& can
 // A busy host can only slow a trial, so the best of a kernel's trials counts.
 Status Time(TunedKernel& kernel, std::optional<double> intensity) {
   Searcher& searcher = *kernel.searcher;
-  ADIT_ASSIGN(const double trial, SizeLaunches(*kernel.stage, searcher));
+  ADIT_ASSIGN(const double trial, SizeLaunches(*kernel.stage, searcher, kernel.hashes_per_second));
   const double rate = kernel.hashes_per_second = std::max(kernel.hashes_per_second, trial);
   const double size = intensity ? std::exp2(*intensity) : rate * searcher.ideal_launch_time().count();
   searcher.set_launch_size(static_cast<std::uint64_t>(std::min(size, rate * kLongestLaunch.count())));
@@ -60,8 +62,7 @@ StatusOr<TunedKernel> LoadAndTime(const Stage& stage, const KernelCandidate& can
   return kernel;
 }
 
-// Loading may mean compiling, which the host can do for all at once, while it works out the tests and while the device
-// is timed. Each loads once.
+// Loading may mean compiling, which the host can do for all at once, and while the device is timed. Each loads once.
 std::vector<KernelCandidate> LoadingAhead(std::vector<KernelCandidate> candidates) {
   for (KernelCandidate& candidate : candidates) {
     using Loading = std::future<StatusOr<std::unique_ptr<Engine>>>;
@@ -133,10 +134,14 @@ StatusOr<TunedKernel> Tune(const Stage& stage, const KernelCandidate& candidate,
 
 StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
                                   std::optional<double> intensity) {
-  const std::vector<KernelCandidate> loading = LoadingAhead(candidates);
   ADIT_ASSIGN(const std::vector<KnownSearch> tests, KnownSearches(stage));
+  return TuneFastest(stage, candidates, tests, intensity);
+}
+
+StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
+                                  const std::vector<KnownSearch>& tests, std::optional<double> intensity) {
   StatusOr<TunedKernel> best = NoneFits(stage);
-  for (const KernelCandidate& candidate : loading) {
+  for (const KernelCandidate& candidate : LoadingAhead(candidates)) {
     StatusOr<TunedKernel> tuned = LoadAndTime(stage, candidate, tests, intensity);
     if (!tuned.ok()) {
       const Status failure = PassOver(stage, candidate.name, tuned.status(), candidates.size() > 1);
@@ -158,8 +163,8 @@ StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCa
   return best;
 }
 
-StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates, const Tuning& tuning) {
-  ADIT_ASSIGN(const std::vector<KnownSearch> tests, KnownSearches(stage));
+StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates,
+                             const std::vector<KnownSearch>& tests, const Tuning& tuning) {
   std::ranges::stable_partition(candidates,
                                 [&](const KernelCandidate& candidate) { return candidate.name == tuning.name; });
   Status failure = NoneFits(stage);

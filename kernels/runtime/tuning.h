@@ -43,10 +43,14 @@ StatusOr<TunedKernel> Tune(const Stage& stage, const KernelCandidate& candidate,
 // A candidate that fails is passed over with a warning. Fails if all do.
 StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
                                   std::optional<double> intensity);
+// The same, for a caller that has the stage's KnownSearches already.
+StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
+                                  const std::vector<KnownSearch>& tests, std::optional<double> intensity);
 
 // Loads and tests, but does not time, the candidate that was the fastest at another stage. Should it fail here, another
 // takes its place.
-StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates, const Tuning& tuning);
+StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates,
+                             const std::vector<KnownSearch>& tests, const Tuning& tuning);
 
 // Hashes per second, by the host's clock, with launches back to back. Fails unless the hits are right (all, or as many
 // as the CPU can check meanwhile) and about as many as chance gives: a kernel that skips its work is fast too.

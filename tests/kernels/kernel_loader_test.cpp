@@ -42,7 +42,7 @@ class KernelLoaderTest : public testing::Test {
   TunedKernel kernel_;
 
  private:
-  StatusOr<std::vector<KernelCandidate>> Candidates(const Stage& stage) {
+  StatusOr<std::vector<KernelCandidate>> Candidates(const Stage& stage, const OnProgress& show) {
     const std::scoped_lock lock(mutex_);
     if (std::this_thread::get_id() == mining_thread_) prepared_here_ = true;
     std::erase_if(datasets_, [](const auto& entry) { return entry.second.expired(); });
@@ -52,6 +52,7 @@ class KernelLoaderTest : public testing::Test {
     if (!dataset) {
       datasets_[epoch] = dataset = std::make_shared<int>();
       built_.push_back(epoch);
+      show({.step = "building", .writes_dataset = true});
     }
     const auto program = std::make_shared<int>();
     programs_[stage.period()] = program;
@@ -76,7 +77,7 @@ class KernelLoaderTest : public testing::Test {
   std::map<std::uint32_t, std::weak_ptr<int>> datasets_;
   std::map<std::uint32_t, std::weak_ptr<int>> programs_;
   std::vector<std::uint32_t> built_;
-  KernelLoader loader_{[this](const Stage& stage, const OnProgress& /*show*/) { return Candidates(stage); },
+  KernelLoader loader_{[this](const Stage& stage, const OnProgress& show) { return Candidates(stage, show); },
                        std::nullopt};
 };
 
