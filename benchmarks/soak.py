@@ -181,16 +181,22 @@ def scrape() -> dict[str, int]:
     return dict(shares)
 
 
+def warm_up(farm: Farm, seconds: float) -> None:
+    """Lets the standby carry the farm, again and again. A heap grows to fit its greatest load, and the standby would
+    otherwise meet that load only in the few seconds of each failover, and so go on growing for most of the run."""
+    began = time.monotonic()
+    while time.monotonic() - began < seconds:
+        thaw = farm.coordinators[0].freeze()
+        time.sleep(45)
+        thaw()
+        time.sleep(15)
+
+
 def soak(farm: Farm, seconds: float) -> bool:
+    warm_up(farm, seconds / 6)
     chance, began = random.Random(1), time.monotonic()
     faults: collections.Counter[str] = collections.Counter()
     sizes: list[list[tuple[float, int]]] = []
-    # Each coordinator first takes the whole farm once, so that a standby's first load does not count as growth.
-    for coordinator in farm.coordinators:
-        thaw = coordinator.freeze()
-        time.sleep(15)
-        thaw()
-        time.sleep(5)
     for sixth in range(1, 7):
         readings: list[list[tuple[float, int]]] = []
         while not readings or time.monotonic() - began < seconds * sixth / 6:
