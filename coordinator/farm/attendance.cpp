@@ -49,7 +49,7 @@ void Attendance::Review(Worker& worker, Instant now) {
 }
 
 void Attendance::Enrol(Worker& worker, Instant now) {
-  if (worker.is_ephemeral) {
+  if (worker.is_ephemeral()) {
     worker.is_expected = false;
   } else if (!worker.is_expected && std::ranges::count(worker.cards, DeviceState::kHashing, &Card::state) > 0) {
     worker.is_expected = worker.enrolment_is_due = true;
@@ -140,7 +140,7 @@ Worker* Attendance::Follow(const v1::Decision& decision, Instant now) {
   if (is_news) worker = roster_.AddAbsent(decision.worker(), enrolment, now);
   if (worker == nullptr) return nullptr;
   worker->is_expected = true;
-  worker->enrolment_is_due |= worker->is_ephemeral;
+  worker->enrolment_is_due |= worker->is_ephemeral();
   return worker;
 }
 

@@ -35,14 +35,6 @@ void AddForecast(Worker& worker, v1::CoordinatorMessage& message) {
   for (const Source* source : sources) *forecast.add_jobs() = source->lanes().all().front().message;
 }
 
-// A run that gets a new record may still send hits from the leases of its old one, and resend those that it had sent.
-void KeepWorkInProgress(Worker& before, Worker& after) {
-  after.hits = before.hits;
-  for (std::size_t index = 0; index < std::min(before.cards.size(), after.cards.size()); ++index) {
-    after.cards[index].work.leases = std::move(before.cards[index].work.leases);
-  }
-}
-
 // Returns what the card has been doing since its last report. Hashing another algorithm, or hashing while its link was
 // broken, says nothing of its yield on its source, and so counts as waiting.
 v1::Report::Activity ActivityForSource(const Worker& worker, const Card& card) {
@@ -250,10 +242,11 @@ void Farm::Tick() {
 void Farm::Sweep(Instant now) {
   swept_at_ = now;
   for (const StreamId id : roster_.StreamsOverdueForHello(now)) Drop(id, Failure("it sent no hello"));
-  for (const Worker& worker : roster_.workers()) {
-    if (!worker.stream || !roster_.IsTwinLeftAlone(worker)) continue;
-    Drop(*worker.stream,
-         Failure("the other run of {} has gone, so this one joins again under that name", worker.twin_of));
+  for (Worker* const promoted : roster_.PromoteTwins(now)) {
+    standings_.Restore(*promoted);
+    placement_.Regroup(*promoted, now);
+    steering_.Apply(*promoted);
+    Update(*promoted, Occasion::kRoutine, now);
   }
   attendance_.Sweep(now);
   standings_.ForgetOld(now);
@@ -298,13 +291,10 @@ Status Farm::Join(StreamId id, const v1::Hello& hello, Instant now) {
   const bool has_own_key = !stream.key.name.empty();
   ADIT_ASSIGN(v1::Enrolment enrolment,
               EnrolmentIn(hello, stream.key, stream.address.substr(0, stream.address.rfind(':'))));
-  // A twin whose original has gone joins as a newcomer, and so takes that one's place.
-  std::optional<Worker> as_twin = roster_.RemoveTwinLeftAlone(hello.instance(), now);
   const bool is_new = roster_.Find(hello.instance()) == nullptr;
   const Worker* const predecessor = is_new ? roster_.PredecessorOf(enrolment, has_own_key, now) : nullptr;
   if (predecessor != nullptr && predecessor->stream) Drop(*predecessor->stream, Failure("a new run of it has joined"));
   ADIT_ASSIGN(Worker* const worker, roster_.Admit(hello, std::move(enrolment), has_own_key, now));
-  if (as_twin) KeepWorkInProgress(*as_twin, *worker);
   if (has_own_key) NoteKey(stream.key, decisions_, now);
   if (now < worker->hits.barred_until)
     return absl::PermissionDeniedError("it was cut off for false hits, for a minute");

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "coordinator/farm/enrolment.h"
 
@@ -16,6 +17,14 @@ bool HasCard(const Worker& worker, const std::string& uuid) {
 
 bool SharesACard(const Worker& worker, const v1::Enrolment& other) {
   return std::ranges::any_of(other.devices(), [&](const v1::DeviceInfo& each) { return HasCard(worker, each.uuid()); });
+}
+
+Card NewCard(const v1::DeviceInfo& info, bool is_missing, Instant now) {
+  return {.info = info,
+          .algorithms = ~std::uint64_t{0},
+          .reports = CardReports(now),
+          .account = {.since = now},
+          .is_missing = is_missing};
 }
 
 // A restarted worker keeps its attendance, and its cards keep their time in each state and the alarms that were raised.
@@ -86,7 +95,7 @@ Worker* Roster::PredecessorOf(const v1::Enrolment& newcomer, bool has_own_key, I
     const bool shares_a_card = SharesACard(each, newcomer);
     const bool is_in_place = each.node == newcomer.node() && each.host == newcomer.host();
     const bool has_no_uuid = std::ranges::all_of(each.cards, [](const Card& card) { return card.info.uuid().empty(); });
-    const bool may_be_it = is_in_place || has_own_key || has_no_uuid || each.is_ephemeral;
+    const bool may_be_it = is_in_place || has_own_key || has_no_uuid || each.is_ephemeral();
     if (!shares_a_card && (each.stream || each.is_elsewhere || !may_be_it)) continue;
     if (const std::pair rank(shares_a_card, is_in_place); best == nullptr || rank > best_rank) {
       best = &each;
@@ -98,21 +107,42 @@ Worker* Roster::PredecessorOf(const v1::Enrolment& newcomer, bool has_own_key, I
 
 std::string Roster::OriginalOf(const v1::Enrolment& newcomer, bool has_own_key) {
   for (const Worker& each : NamesakesOf(newcomer.given_name())) {
-    if (each.stream && each.twin_of.empty() && (has_own_key || SharesACard(each, newcomer))) return each.name;
+    if (each.twin_of.empty() && (has_own_key || SharesACard(each, newcomer))) return each.name;
   }
   return "";
 }
 
-bool Roster::IsTwinLeftAlone(const Worker& worker) {
-  if (worker.twin_of.empty()) return false;
-  const Worker* const original = Named(worker.twin_of);
-  return original == nullptr || (!original->stream && !original->is_elsewhere);
+std::vector<Worker*> Roster::PromoteTwins(Instant now) {
+  std::vector<Worker*> twins;
+  for (Worker& worker : workers()) {
+    if (!worker.twin_of.empty() && worker.stream) twins.push_back(&worker);
+  }
+  std::vector<Worker*> promoted;
+  for (Worker* const twin : twins) {
+    const Worker* const original = Named(twin->twin_of);
+    if (original != nullptr && (original->stream || original->is_elsewhere)) continue;
+    Promote(*twin, now);
+    promoted.push_back(twin);
+  }
+  return promoted;
 }
 
-std::optional<Worker> Roster::RemoveTwinLeftAlone(std::uint64_t instance, Instant now) {
-  Worker* const twin = Find(instance);
-  if (twin == nullptr || twin->stream || !IsTwinLeftAlone(*twin)) return std::nullopt;
-  return Remove(*twin, now);
+// The twin keeps its own record, and with that its stream and its leases, so that its cards lose no share.
+void Roster::Promote(Worker& twin, Instant now) {
+  spdlog::info("the other run of {0} has gone, so {1} is now called {0}", twin.twin_of, twin.name);
+  Unregister(twin);
+  if (Worker* const original = Named(twin.twin_of)) {
+    v1::Enrolment enrolment = EnrolmentOf(twin);
+    if (original->is_expected && !twin.says_ephemeral) AddMissingCards(*original, enrolment);
+    for (const v1::DeviceInfo& info : enrolment.missing()) twin.missing.push_back(NewCard(info, true, now));
+    Replace(*original, twin, now);
+    workers_.erase(twin.twin_of);
+  }
+  auto node = workers_.extract(twin.name);
+  node.key() = twin.name = std::exchange(twin.twin_of, "");
+  workers_.insert(std::move(node));
+  twin.enrolment_is_due = true;
+  Register(twin);
 }
 
 std::string Roster::FreeName(const std::string& wanted) const {
@@ -137,7 +167,7 @@ StatusOr<Worker*> Roster::Admit(const v1::Hello& hello, v1::Enrolment enrolment,
     AddMissingCards(*predecessor, enrolment);
   std::string name = predecessor != nullptr ? predecessor->name : FreeName(enrolment.given_name());
   ADIT_ASSIGN(Worker* const worker, Add(std::move(name), hello.instance(), enrolment, now));
-  worker->is_ephemeral = hello.ephemeral() || !twin_of.empty();
+  worker->says_ephemeral = hello.ephemeral();
   worker->twin_of = std::move(twin_of);
   worker->enrolment_is_due = true;
   for (std::size_t index = 0; const v1::DeviceInfo& sent : hello.devices()) {
@@ -188,24 +218,19 @@ StatusOr<Worker*> Roster::Add(std::string name, std::uint64_t instance, const v1
                 .host = enrolment.host(),
                 .left_at = now,
                 .accounted_at = now - 1s * static_cast<double>(instance % 60)};  // This staggers the workers' accounts.
-  const auto card_of = [now](const v1::DeviceInfo& info, bool is_missing) {
-    return Card{.info = info,
-                .algorithms = ~std::uint64_t{0},
-                .reports = CardReports(now),
-                .account = {.since = now},
-                .is_missing = is_missing};
-  };
   worker.cards.reserve(enrolment.devices_size());
-  for (const v1::DeviceInfo& info : enrolment.devices()) worker.cards.push_back(card_of(info, false));
-  for (const v1::DeviceInfo& info : enrolment.missing()) worker.missing.push_back(card_of(info, true));
-  if (before != nullptr) {
-    close_(*before, now);
-    Inherit(*before, worker);
-    Unregister(*before);
-  }
+  for (const v1::DeviceInfo& info : enrolment.devices()) worker.cards.push_back(NewCard(info, false, now));
+  for (const v1::DeviceInfo& info : enrolment.missing()) worker.missing.push_back(NewCard(info, true, now));
+  if (before != nullptr) Replace(*before, worker, now);
   Worker& added = workers_[std::move(name)] = std::move(worker);
   Register(added);
   return &added;
+}
+
+void Roster::Replace(Worker& before, Worker& after, Instant now) {
+  close_(before, now);
+  Inherit(before, after);
+  Unregister(before);
 }
 
 void Roster::Register(Worker& worker) {
@@ -253,15 +278,15 @@ void Roster::ForgetLongGone(Instant now) {
   std::ranges::sort(gone, std::greater(), &Worker::left_at);
   for (std::size_t newer = 0; newer < gone.size(); ++newer) {
     Worker& worker = *gone[newer];
-    const bool is_done = worker.is_ephemeral && worker.leaving;
+    const bool is_done = worker.is_ephemeral() && worker.leaving;
     if (is_done || newer >= most_kept_ || now - worker.left_at > kKeptOffline) Forget(worker, now);
   }
 }
 
-Worker Roster::Remove(Worker& worker, Instant now) {
+void Roster::Forget(Worker& worker, Instant now) {
   close_(worker, now);
   Unregister(worker);
-  return std::move(workers_.extract(worker.name).mapped());
+  workers_.erase(workers_.find(worker.name));
 }
 
 void Roster::ForgetCards(Worker& worker, const std::function<bool(const Card& card)>& goes, Instant now) {

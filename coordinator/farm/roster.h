@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <ranges>
 #include <string>
 #include <unordered_map>
@@ -53,12 +52,11 @@ class Roster {
   // Adds a record for a worker that is away, in place of any with its name. Returns null if the roster is full.
   Worker* AddAbsent(const std::string& name, const v1::Enrolment& enrolment, Instant now);
 
-  void Forget(Worker& worker, Instant now) { Remove(worker, now); }  // It must have no stream.
+  void Forget(Worker& worker, Instant now);  // It must have no stream.
   void ForgetCards(Worker& worker, const std::function<bool(const Card& card)>& goes, Instant now);
   void ForgetLongGone(Instant now);
-  bool IsTwinLeftAlone(const Worker& worker);  // Whether its original has gone. See Worker::twin_of.
-  // If this instance is such a twin and has no stream, forgets it and returns its record.
-  std::optional<Worker> RemoveTwinLeftAlone(std::uint64_t instance, Instant now);
+  // Gives each connected twin whose original has gone that one's name and place, and returns them. See Worker::twin_of.
+  std::vector<Worker*> PromoteTwins(Instant now);
 
   Worker* Find(std::uint64_t instance);
   Worker* Named(const std::string& name);
@@ -73,11 +71,12 @@ class Roster {
  private:
   std::string FreeName(const std::string& wanted) const;
   auto NamesakesOf(const std::string& given_name);
-  // Returns the name of the connected worker whose twin the newcomer is, or an empty string.
+  // Returns the name of the worker whose twin the newcomer is, or an empty string.
   std::string OriginalOf(const v1::Enrolment& newcomer, bool has_own_key);
   void TakeCardsFromOthers(const v1::Enrolment& newcomer, bool is_ephemeral, const Worker* predecessor, Instant now);
   StatusOr<Worker*> Add(std::string name, std::uint64_t instance, const v1::Enrolment& enrolment, Instant now);
-  Worker Remove(Worker& worker, Instant now);
+  void Promote(Worker& twin, Instant now);
+  void Replace(Worker& before, Worker& after, Instant now);  // The caller then removes `before` from `workers_`.
   void Register(Worker& worker);
   void Unregister(const Worker& worker);
 

@@ -291,7 +291,7 @@ bool Snapshot::DescribeWorkers(v1::FarmStatus& farm) const {
     status.set_connected(worker.stream.has_value());
     status.set_lost(worker.lost);
     if (!worker.stream) status.set_away_seconds((now - worker.left_at).count());
-    status.set_ephemeral(worker.is_ephemeral);
+    status.set_ephemeral(worker.is_ephemeral());
     status.set_address(worker.address);
     status.set_version(worker.version);
     status.mutable_labels()->insert(worker.labels.begin(), worker.labels.end());

@@ -63,7 +63,7 @@ StatusOr<Steering::Selected> Steering::Select(const v1::Decision& decision, bool
   if (decision.ByteSizeLong() > kMaxDecisionBytes) return Invalid("the selection has over {} bytes", kMaxDecisionBytes);
   Selected selected;
   for (Worker& worker : roster_.workers()) {
-    if ((worker.is_ephemeral && !worker.stream) || !SelectsWorker(decision, worker)) continue;
+    if ((worker.is_ephemeral() && !worker.stream) || !SelectsWorker(decision, worker)) continue;
     for (Card& card : worker.cards) {
       if (SelectsCard(decision, card)) selected.emplace_back(&worker, &card);
     }

@@ -49,8 +49,9 @@ struct Worker {
   }
 
   bool is_namesake() const { return name != given_name; }
+  bool is_ephemeral() const { return says_ephemeral || !twin_of.empty(); }
   // Whether it is in this coordinator's status and accounts.
-  bool is_counted() const { return stream || (!is_elsewhere && !is_ephemeral && (is_expected || !leaving)); }
+  bool is_counted() const { return stream || (!is_elsewhere && !is_ephemeral() && (is_expected || !leaving)); }
   auto all_cards() { return std::array{std::span(cards), std::span(missing)} | std::views::join; }
   auto all_cards() const { return std::array{std::span(cards), std::span(missing)} | std::views::join; }
 
@@ -64,7 +65,7 @@ struct Worker {
   // A second run on the cards or with the key of a worker that is connected is its twin, as when a rig restarts faster
   // than its old link dies. It is ephemeral, obeys the decisions on that worker, and takes its place once it has gone.
   std::string twin_of;
-  bool is_ephemeral = false;
+  bool says_ephemeral = false;  // in its hello
   std::vector<Card> cards;
   std::vector<Card> missing;  // The cards that an earlier run of it had, and this one lacks.
   // These say whether it is connected here.

@@ -194,34 +194,66 @@ TEST_F(Fleet, RigKeepsItsNameWithANewCardAndBeforeItsOldLinkHasDied) {
 TEST_F(Fleet, RigThatRestartsFasterThanItsOldLinkDiesStaysPausedAndGetsItsNameBack) {
   const StreamId old = Start({"rig", {"a"}});
   Pause("rig");
-  const StreamId twin = Start({"rig", {"a"}});
+  Start({"rig", {"a"}});
   EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a paused", "rig#2 gpu0 a paused"));
   farm_.OnClose(old);
   Wait(1s);
-  EXPECT_THAT(dropped_[twin], HasSubstr("joins again"));
-  Start({"rig", {"a"}});
   EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a paused"));
   EXPECT_THAT(events_, IsEmpty());
 }
 
-TEST_F(Fleet, RigLosesNoShareWhileItGetsItsNameBack) {
+TEST_F(Fleet, RigKeepsItsLinkAndItsLeasesWhenItGetsItsNameBack) {
   const StreamId old = Start({"rig", {"a"}});
   const StreamId twin = Start({"rig", {"a"}});
-  const v1::Lease first = granted_.rbegin()[1];
-  const v1::Lease second = granted_.back();
-  Hit(twin, 1, first.id(), Search(first, true));
+  const v1::Lease lease = granted_.back();
   farm_.OnClose(old);
   Wait(1s);
-
-  const StreamId again = ++last_stream_;
-  farm_.OnOpen(again, "10.0.0.1:1");
-  farm_.OnMessage(again, HelloOf({"rig", {"a"}}, twin));
-  Hit(again, 1, first.id(), Search(first, true));  // It was never acknowledged.
-  Hit(again, 2, second.id(), Search(second, true));
+  Hit(twin, 1, lease.id(), Search(lease, true));
   FinishChecks();
-  EXPECT_THAT(AllCards(), ElementsAre(testing::StartsWith("rig gpu0 a")));
-  EXPECT_EQ(submitted_.size(), 2);
-  EXPECT_EQ(Shares("stale") + Shares("duplicate"), 0);
+  EXPECT_THAT(dropped_, IsEmpty());
+  ASSERT_EQ(submitted_.size(), 1);
+  EXPECT_EQ(submitted_[0].receipt.worker, "rig");
+}
+
+TEST_F(Fleet, RigThatGetsItsNameBackIsExpectedWithAllItsCards) {
+  const StreamId old = Start({"rig", {"a", "b"}});
+  const StreamId twin = Start({"rig", {"a"}});
+  farm_.OnClose(old);
+  Wait(1s);
+  EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a hashing", "rig gpu1 b missing"));
+  farm_.OnClose(twin);
+  Wait(120s);
+  EXPECT_THAT(events_, testing::Contains(HasSubstr("has not come back")));
+}
+
+TEST_F(Fleet, OnlyOneOfTwoFurtherRunsGetsTheName) {
+  const StreamId old = Start({"rig", {"a"}});
+  const StreamId second = Start({"rig", {"a"}});
+  Start({"rig", {"a"}});
+  farm_.OnClose(old);
+  Wait(1s);
+  EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a hashing", "rig#3 gpu0 a hashing"));
+  farm_.OnClose(second);
+  Wait(1s);
+  EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a hashing"));
+}
+
+TEST_F(Fleet, RigThatRestartsTwiceAtANewAddressKeepsItsName) {
+  const StreamId old = Start({"rig", {"a"}});
+  farm_.OnClose(Start({.name = "rig", .cards = {"a"}, .address = "10.0.0.2:1"}));
+  farm_.OnClose(old);
+  Start({.name = "rig", .cards = {"a"}, .address = "10.0.0.2:1"});
+  Wait(1s);
+  EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a hashing"));
+}
+
+TEST_F(Fleet, CloneThatGetsTheNameOfASecondRunStaysARigOfItsOwn) {
+  const StreamId old = Start({"rig", {"a"}});
+  farm_.OnClose(Start({"rig", {"a"}}));
+  Start({.name = "rig", .cards = {"b"}, .address = "10.0.0.2:1"});
+  farm_.OnClose(old);
+  Wait(1s);
+  EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a offline", "rig#2 gpu0 b hashing"));
 }
 
 TEST_F(Fleet, SecondUseOfAnOwnKeyEscapesNoPauseAndIsNeverMissed) {
