@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from conftest import ADIT, ROOT, children_of, is_running, output_of, run, wait_until
+from conftest import ADIT, ROOT, SANITIZED, children_of, is_running, output_of, run, wait_until
 
 PAGE = (ROOT / "docs" / "walkthrough.md").read_text()
 OPERATING = (ROOT / "docs" / "operating.md").read_text()
@@ -52,6 +52,7 @@ def reader(network):
     os.close(reader.keyboard)
 
 
+@pytest.mark.skipif(SANITIZED, reason="with sanitizers, a full-size cache takes longer than the page's 40 s to build")
 def test_one_rig_grows_into_a_mixed_farm_with_a_report(reader):
     reader.type_commands()
     assert re.search(r"^rig1 .* hashing ", reader.type_commands(), re.MULTILINE)
