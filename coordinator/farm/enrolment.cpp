@@ -98,7 +98,8 @@ bool IsSameCard(const v1::DeviceInfo& one, const v1::DeviceInfo& other) {
 
 // Each new card is taken to replace one that is gone, and first of all the one whose slot it has. Whether the
 // CPU mines is a choice, so it is neither missed nor a replacement.
-void AddMissingCards(const Worker& before, v1::Enrolment& after) {
+std::vector<v1::DeviceInfo> MissingCards(const Worker& before, const v1::Enrolment& after, bool says_ephemeral) {
+  if (!before.is_expected || says_ephemeral) return {};
   const auto& present = after.devices();
   std::vector<v1::DeviceInfo> gone;
   std::ptrdiff_t newcomers = present.size() - std::ranges::count(present, "cpu", &v1::DeviceInfo::id);
@@ -121,8 +122,8 @@ void AddMissingCards(const Worker& before, v1::Enrolment& after) {
   for (v1::DeviceInfo& card : gone) {
     while (ids.contains(card.id())) card.set_id("was-" + card.id());
     ids.insert(card.id());
-    *after.add_missing() = std::move(card);
   }
+  return gone;
 }
 
 }  // namespace adit

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "adit/v1/memory.pb.h"
 #include "coordinator/farm/worker.h"
@@ -16,8 +17,9 @@ std::string Serialized(const v1::Enrolment& enrolment);  // Equal enrolments giv
 
 bool IsSameCard(const v1::DeviceInfo& one, const v1::DeviceInfo& other);
 
-// Adds to `after` the cards that the worker has lost since its last run. A card that falls off the bus is usually gone
-// after the reboot, and the restarted worker knows nothing of it.
-void AddMissingCards(const Worker& before, v1::Enrolment& after);
+// Returns the cards that a worker has lost since its last run. A card that falls off the bus is usually gone after the
+// reboot, and the restarted worker knows nothing of it. No card is missed if the last run was not expected, or if the
+// new one says that it is ephemeral.
+std::vector<v1::DeviceInfo> MissingCards(const Worker& before, const v1::Enrolment& after, bool says_ephemeral);
 
 }  // namespace adit

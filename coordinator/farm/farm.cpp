@@ -244,8 +244,7 @@ void Farm::Sweep(Instant now) {
   for (const StreamId id : roster_.StreamsOverdueForHello(now)) Drop(id, Failure("it sent no hello"));
   for (Worker* const promoted : roster_.PromoteTwins(now)) {
     standings_.Restore(*promoted);
-    placement_.Regroup(*promoted, now);
-    steering_.Apply(*promoted);
+    promoted->rules_version = 0;  // Other rules may apply to its new name.
     Update(*promoted, Occasion::kRoutine, now);
   }
   attendance_.Sweep(now);

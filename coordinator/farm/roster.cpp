@@ -132,9 +132,9 @@ void Roster::Promote(Worker& twin, Instant now) {
   spdlog::info("the other run of {0} has gone, so {1} is now called {0}", twin.twin_of, twin.name);
   Unregister(twin);
   if (Worker* const original = Named(twin.twin_of)) {
-    v1::Enrolment enrolment = EnrolmentOf(twin);
-    if (original->is_expected && !twin.says_ephemeral) AddMissingCards(*original, enrolment);
-    for (const v1::DeviceInfo& info : enrolment.missing()) twin.missing.push_back(NewCard(info, true, now));
+    for (const v1::DeviceInfo& info : MissingCards(*original, EnrolmentOf(twin), twin.says_ephemeral)) {
+      twin.missing.push_back(NewCard(info, true, now));
+    }
     Replace(*original, twin, now);
     workers_.erase(twin.twin_of);
   }
@@ -163,8 +163,11 @@ StatusOr<Worker*> Roster::Admit(const v1::Hello& hello, v1::Enrolment enrolment,
   const bool may_be_twin = predecessor == nullptr || !predecessor->twin_of.empty();
   std::string twin_of = may_be_twin ? OriginalOf(enrolment, has_own_key) : "";
   if (!has_own_key) TakeCardsFromOthers(enrolment, hello.ephemeral(), predecessor, now);
-  if (predecessor != nullptr && predecessor->is_expected && !hello.ephemeral())
-    AddMissingCards(*predecessor, enrolment);
+  if (predecessor != nullptr) {
+    for (const v1::DeviceInfo& info : MissingCards(*predecessor, enrolment, hello.ephemeral())) {
+      *enrolment.add_missing() = info;
+    }
+  }
   std::string name = predecessor != nullptr ? predecessor->name : FreeName(enrolment.given_name());
   ADIT_ASSIGN(Worker* const worker, Add(std::move(name), hello.instance(), enrolment, now));
   worker->says_ephemeral = hello.ephemeral();

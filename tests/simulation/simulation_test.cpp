@@ -27,7 +27,7 @@ TEST(Simulation, KeepsEveryPromise) {
   EXPECT_TRUE(only || (sum.accepted > 10 * seeds && sum.quarantines > seeds / 20));
 }
 
-// In these seeds a rig takes its old name back just as its supervisor stalls, so its cards mine on with earlier leases.
+// These seeds break a promise if a rig loses its leases when it takes its old name back.
 TEST(Simulation, KeepsEveryPromiseToARigThatChangesItsName) {
   for (const std::uint64_t seed : {7024, 9055, 11995, 20178, 41303, 56948, 61047, 61656, 72947, 74383, 81472, 97153}) {
     EXPECT_EQ(Simulate(seed).broken_promise, "") << "ADIT_SEED=" << seed;
