@@ -63,7 +63,7 @@ class TunedFarm final : FarmEffects, ShareSink {
     farm_.SetPrices({.pay = {{kDefaultSource, {&algorithm_, pay}}}, .tariff = tariff});
   }
 
-  void Add(const CurvedCard& card) {
+  void Add(const CurvedCard& card, const OwnKey& key = {}) {
     cards_.push_back({card});
     v1::WorkerMessage message;
     v1::Hello& hello = *message.mutable_hello();
@@ -75,7 +75,7 @@ class TunedFarm final : FarmEffects, ShareSink {
     device.set_model(card.model);
     device.add_algorithms(std::string(algorithm_.name));
     device.set_allows_clocks(card.allows_clocks);
-    farm_.OnOpen(cards_.size(), "");
+    farm_.OnOpen(cards_.size(), "", key);
     farm_.OnMessage(cards_.size(), message);
   }
 

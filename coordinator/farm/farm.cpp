@@ -242,10 +242,8 @@ void Farm::Tick() {
 void Farm::Sweep(Instant now) {
   swept_at_ = now;
   for (const StreamId id : roster_.StreamsOverdueForHello(now)) Drop(id, Failure("it sent no hello"));
-  for (Worker* const promoted : roster_.PromoteTwins(now)) {
-    standings_.Restore(*promoted);
-    promoted->rules_version = 0;  // Other rules may apply to its new name.
-    Update(*promoted, Occasion::kRoutine, now);
+  for (Worker* const twin : roster_.Twins()) {
+    if (roster_.IsLeftAlone(*twin, now)) Promote(*twin, now);
   }
   attendance_.Sweep(now);
   standings_.ForgetOld(now);
@@ -260,6 +258,22 @@ void Farm::Sweep(Instant now) {
     if (now - worker.accounted_at >= Accounts::kPeriod) accounts_.Close(worker, now);
     ShareIntake::Forgive(worker);
   }
+}
+
+// All that goes by the twin's name must follow it to the new one.
+void Farm::Promote(Worker& twin, Instant now) {
+  accounts_.Close(twin, now);
+  roster_.Promote(twin, now);
+  standings_.Restore(twin);
+  placement_.Regroup(twin, now);
+  for (Card& card : twin.cards) {
+    steering_.KeepResumption(twin, card);
+    if (!card.info.uuid().empty()) continue;  // Otherwise the card is named after its worker.
+    yields_.Reattach(twin, card);
+    tuner_.Reattach(twin, card);
+  }
+  steering_.Apply(twin);
+  Update(twin, Occasion::kRoutine, now);
 }
 
 // Workers come, report, and go.

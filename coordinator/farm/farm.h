@@ -76,6 +76,7 @@ class Farm final : public JobSink {
   Status TakeReport(Worker& worker, const v1::Report& report, Instant now);
   void Drop(StreamId stream, const Status& why);
   void Sweep(Instant now);
+  void Promote(Worker& twin, Instant now);
   void Follow(const v1::Decision& decision, Instant now);
   void ApplyPrices();
   bool ReviewSupply(Source& source, Instant now);

@@ -19,6 +19,12 @@ bool SharesACard(const Worker& worker, const v1::Enrolment& other) {
   return std::ranges::any_of(other.devices(), [&](const v1::DeviceInfo& each) { return HasCard(worker, each.uuid()); });
 }
 
+// A link can outlast the run that opened it.
+bool IsAlive(const Worker& worker, Instant now) {
+  const auto has_spoken = [now](const Card& card) { return card.reports.HasSpokenSince(now - Roster::kGhostTime); };
+  return worker.stream && std::ranges::any_of(worker.cards, has_spoken);
+}
+
 Card NewCard(const v1::DeviceInfo& info, bool is_missing, Instant now) {
   return {.info = info,
           .algorithms = ~std::uint64_t{0},
@@ -90,8 +96,7 @@ Worker* Roster::PredecessorOf(const v1::Enrolment& newcomer, bool has_own_key, I
   Worker* best = nullptr;
   std::pair<bool, bool> best_rank;
   for (Worker& each : NamesakesOf(newcomer.given_name())) {
-    const auto has_spoken = [now](const Card& card) { return card.reports.HasSpokenSince(now - kGhostTime); };
-    if (each.stream && std::ranges::any_of(each.cards, has_spoken)) continue;
+    if (IsAlive(each, now)) continue;
     const bool shares_a_card = SharesACard(each, newcomer);
     const bool is_in_place = each.node == newcomer.node() && each.host == newcomer.host();
     const bool has_no_uuid = std::ranges::all_of(each.cards, [](const Card& card) { return card.info.uuid().empty(); });
@@ -112,19 +117,17 @@ std::string Roster::OriginalOf(const v1::Enrolment& newcomer, bool has_own_key) 
   return "";
 }
 
-std::vector<Worker*> Roster::PromoteTwins(Instant now) {
+std::vector<Worker*> Roster::Twins() {
   std::vector<Worker*> twins;
   for (Worker& worker : workers()) {
     if (!worker.twin_of.empty() && worker.stream) twins.push_back(&worker);
   }
-  std::vector<Worker*> promoted;
-  for (Worker* const twin : twins) {
-    const Worker* const original = Named(twin->twin_of);
-    if (original != nullptr && (original->stream || original->is_elsewhere)) continue;
-    Promote(*twin, now);
-    promoted.push_back(twin);
-  }
-  return promoted;
+  return twins;
+}
+
+bool Roster::IsLeftAlone(const Worker& twin, Instant now) {
+  const Worker* const original = Named(twin.twin_of);
+  return IsAlive(twin, now) && (original == nullptr || (!original->stream && !original->is_elsewhere));
 }
 
 // The twin keeps its own record, and with that its stream and its leases, so that its cards lose no share.

@@ -55,8 +55,10 @@ class Roster {
   void Forget(Worker& worker, Instant now);  // It must have no stream.
   void ForgetCards(Worker& worker, const std::function<bool(const Card& card)>& goes, Instant now);
   void ForgetLongGone(Instant now);
-  // Gives each connected twin whose original has gone that one's name and place, and returns them. See Worker::twin_of.
-  std::vector<Worker*> PromoteTwins(Instant now);
+
+  std::vector<Worker*> Twins();                       // The connected ones. See Worker::twin_of.
+  bool IsLeftAlone(const Worker& twin, Instant now);  // Whether it still runs, and its original has gone.
+  void Promote(Worker& twin, Instant now);            // Gives it the name and place of its original.
 
   Worker* Find(std::uint64_t instance);
   Worker* Named(const std::string& name);
@@ -75,7 +77,6 @@ class Roster {
   std::string OriginalOf(const v1::Enrolment& newcomer, bool has_own_key);
   void TakeCardsFromOthers(const v1::Enrolment& newcomer, bool is_ephemeral, const Worker* predecessor, Instant now);
   StatusOr<Worker*> Add(std::string name, std::uint64_t instance, const v1::Enrolment& enrolment, Instant now);
-  void Promote(Worker& twin, Instant now);
   void Replace(Worker& before, Worker& after, Instant now);  // The caller then removes `before` from `workers_`.
   void Register(Worker& worker);
   void Unregister(const Worker& worker);

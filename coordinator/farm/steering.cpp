@@ -150,7 +150,6 @@ void Steering::Apply(Worker& worker) {
 }
 
 void Steering::TakeCarried(Worker& worker, const v1::Hello& hello) {
-  const double unix_time = effects_.UnixTime();
   const Instant now = effects_.Now();
   for (int index = 0; index < std::min(hello.orders_size(), hello.devices_size()); ++index) {
     Card& card = worker.cards[index];
@@ -160,21 +159,24 @@ void Steering::TakeCarried(Worker& worker, const v1::Hello& hello) {
     carried.set_made_at(std::min(carried.made_at(), decisions_.counter().Read(now)));
     decisions_.counter().Reach(carried.made_at(), now);
     card.hold.pause = carried;
-
-    // A resumption that the worker brings becomes a decision here. A pause does not, or one worker could stop another
-    // by taking its name.
-    const v1::Pause* const own = decisions_.For(worker, card).pause;
-    if (carried.paused() || own == nullptr || !IsPausedAt(*own, unix_time) || own->made_at() >= carried.made_at())
-      continue;
-    v1::Decision resumption;
-    resumption.set_worker(worker.name);
-    resumption.set_device(card.info.uuid().empty() ? card.info.id() : card.info.uuid());
-    *resumption.mutable_pause() = carried;
-    resumption.set_stamp(carried.made_at());
-    // Many cards can bring the same stamp, so each gets an author of its own to keep their ids apart.
-    resumption.set_author(std::hash<std::string>()(worker.name + "/" + card.info.id()));
-    if (!IsPattern(worker.name)) decisions_.Merge(resumption, now);
+    KeepResumption(worker, card);
   }
+}
+
+// A card's pause never becomes a decision in this way, or one worker could stop another by taking its name.
+void Steering::KeepResumption(const Worker& worker, const Card& card) {
+  const v1::Pause& held = card.hold.pause;
+  const v1::Pause* const decided = decisions_.For(worker, card).pause;
+  const bool is_decided_paused = decided != nullptr && IsPausedAt(*decided, effects_.UnixTime());
+  if (held.paused() || !is_decided_paused || decided->made_at() >= held.made_at() || IsPattern(worker.name)) return;
+  v1::Decision resumption;
+  resumption.set_worker(worker.name);
+  resumption.set_device(card.info.uuid().empty() ? card.info.id() : card.info.uuid());
+  *resumption.mutable_pause() = held;
+  resumption.set_stamp(held.made_at());
+  // Many cards can bring the same stamp, so each gets an author of its own to keep their ids apart.
+  resumption.set_author(std::hash<std::string>()(worker.name + "/" + card.info.id()));
+  decisions_.Merge(resumption, effects_.Now());
 }
 
 void Steering::EndWhatIsGone(const std::vector<GroupSettings>& groups) {

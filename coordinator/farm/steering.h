@@ -29,6 +29,9 @@ class Steering {
   void Apply(Worker& worker);
   // Takes the pauses that it brings from another coordinator.
   void TakeCarried(Worker& worker, const v1::Hello& hello);
+  // If the card was resumed later than the decisions here pause it, makes that a decision too. It may have been resumed
+  // by another coordinator, or under another name.
+  void KeepResumption(const Worker& worker, const Card& card);
   // Ends the decisions that name a source or group that has been removed.
   void EndWhatIsGone(const std::vector<GroupSettings>& groups);
 

@@ -109,6 +109,12 @@ void Tuner::Attach(const Worker& worker, Card& card) {
   card.tuning->of_model_ = archive_.OfModel(card.Model());
 }
 
+void Tuner::Reattach(const Worker& worker, Card& card) {
+  if (!card.tuning) return;
+  card.tuning->own_ = archive_.OfCard(worker.NameOf(card), card.Model());
+  card.tuning->entry_ = nullptr;
+}
+
 void Tuner::Review(Worker& worker, Card& card, Instant now) {
   if (!card.info.allows_clocks() && card.info.tune() == v1::TUNE_OFF) return;
   if (!card.tuning) Attach(worker, card);

@@ -87,6 +87,7 @@ class Tuner {
   // `activity` is what the card did during the stint, for the algorithm of its source.
   void Observe(const Worker& worker, Card& card, v1::Report::Activity activity, const Stint& stint, Instant now);
   void Review(Worker& worker, Card& card, Instant now);
+  void Reattach(const Worker& worker, Card& card);  // after the card's name has changed
   void Recall(const std::vector<CurveRecord>& records, Instant now);
 
   // These two concern a card that `tune` applies to on that source. Expected returns the point that it would mine at,

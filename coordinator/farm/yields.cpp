@@ -107,6 +107,10 @@ void Yields::Attach(const Worker& worker, Card& card) {
   card.yields.of_model_ = archive_.OfModel(card.Model());
 }
 
+void Yields::Reattach(const Worker& worker, Card& card) {
+  if (card.yields.own_) card.yields.own_ = archive_.OfCard(worker.NameOf(card), card.Model());
+}
+
 // A card that stops to build each new dataset yields less, so preparing in the midst of a run counts in its rate.
 void Yields::Observe(const Worker& worker, Card& card, v1::Report::Activity activity, const Stint& stint, Instant now) {
   CardYields::Run& run = card.yields.run_;

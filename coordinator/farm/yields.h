@@ -118,6 +118,7 @@ class Yields {
   explicit Yields(FarmEffects& effects) : effects_(effects) {}
 
   void Attach(const Worker& worker, Card& card);
+  void Reattach(const Worker& worker, Card& card);  // after the card's name has changed
   // `activity` is what the card did during the stint, for the algorithm of its source.
   void Observe(const Worker& worker, Card& card, v1::Report::Activity activity, const Stint& stint, Instant now);
   void Recall(const std::vector<YieldRecord>& records, Instant now);

@@ -226,6 +226,43 @@ TEST_F(Fleet, RigThatGetsItsNameBackIsExpectedWithAllItsCards) {
   EXPECT_THAT(events_, testing::Contains(HasSubstr("has not come back")));
 }
 
+TEST_F(Fleet, ResumptionOfASecondRunStandsOnceItHasTheName) {
+  const StreamId old = Start({"rig", {"a"}});
+  Pause("rig");
+  const StreamId twin = Start({"rig", {"a"}});
+  v1::SteerRequest request;
+  request.set_worker("rig#2");
+  Must(farm_.Steer(request, false));
+  farm_.OnClose(old);
+  Wait(1s);
+  farm_.OnClose(twin);
+  Start({"rig", {"a"}});
+  EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a hashing"));
+}
+
+TEST_F(Fleet, TimeOfASecondRunIsBookedUnderTheNameThatItHadThen) {
+  const StreamId old = Start({"rig", {"a"}});
+  Start({"rig", {"a"}});
+  farm_.OnClose(old);
+  Wait(2s);
+  farm_.CloseAccounts();
+  std::map<std::string, Seconds> hashed;
+  for (const Usage& usage : usages_) {
+    hashed[usage.worker] += usage.totals.seconds[static_cast<std::size_t>(DeviceState::kHashing)];
+  }
+  EXPECT_THAT(hashed, ElementsAre(std::pair("rig", 1s), std::pair("rig#2", 1s)));
+}
+
+TEST_F(Fleet, SecondRunThatHasFallenSilentDoesNotTakeTheName) {
+  const StreamId first = Start({"rig", {"a"}});
+  Start({"rig", {"a"}});
+  Wait(3s);
+  Report(first);
+  farm_.OnClose(first);
+  Wait(1s);
+  EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a offline", testing::StartsWith("rig#2 gpu0 a")));
+}
+
 TEST_F(Fleet, OnlyOneOfTwoFurtherRunsGetsTheName) {
   const StreamId old = Start({"rig", {"a"}});
   const StreamId second = Start({"rig", {"a"}});

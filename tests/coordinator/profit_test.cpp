@@ -183,6 +183,20 @@ TEST_F(ProfitFarm, WhatAnEarlierRunHasLearntNeedsNoTrialUntilItIsAWeekOld) {
   EXPECT_THAT(Device().why(), HasSubstr("on trial"));
 }
 
+TEST_F(ProfitFarm, CardWithoutUuidGetsItsYieldsBackWithItsRigsName) {
+  farm_.RecallMeasures({{"rig/gpu0", ", 0 GiB, ", "erc918", 900, 100, 3s, UnixTime()}}, {}, {});
+  Begin(0);
+  for (const StreamId stream : {1, 2}) {
+    farm_.OnOpen(stream, "127.0.0.1:1", {.name = "rig"});
+    farm_.OnMessage(stream, Hello(stream, "rig"));
+    Report(stream, v1::Report::WAITING);
+  }
+  EXPECT_TRUE(Device(1).offers(0).lent());
+  farm_.OnClose(1);
+  Pass(1s);
+  EXPECT_FALSE(Device().offers(0).lent());
+}
+
 TEST_F(ProfitFarm, TrialThatWasInterruptedIsMadeAgainButOneThatFailedWaits) {
   Begin(1);
   Run(10s);

@@ -90,6 +90,18 @@ TEST(Tuner, FollowsPricesAndOutlastsARestartWithoutSearching) {
   EXPECT_THAT(limits, ElementsAre(Ge(185), AllOf(Ge(145), Le(175)), Le(140)));
 }
 
+TEST(Tuner, CardWithoutUuidGetsItsCurveBackWithItsRigsName) {
+  TunedFarm farm(1, {.tune = v1::TUNE_EFFICIENCY});
+  farm.Add({}, {.name = "rig"});
+  farm.Run(10min);
+  farm.Add({}, {.name = "rig"});
+  farm.Run(4s);
+  EXPECT_EQ(farm.StateOf(1), "searching");
+  farm.farm().OnClose(1);
+  farm.Run(4s);
+  EXPECT_EQ(farm.StateOf(0), "tuned");
+}
+
 TEST(Tuner, OtherClocksMakeItMeasureAgain) {
   TunedFarm farm(1, {.tune = v1::TUNE_EFFICIENCY});
   farm.Add({});
