@@ -18,21 +18,17 @@ constexpr Seconds kTrialTime = 100ms;
 constexpr Seconds kLongestLaunch = 1s;   // or the watchdog would take the device for hung
 constexpr double kHitsPerSecond = 1000;  // enough to count in a trial, too few to slow a kernel
 
-// Grows the launches until they take the ideal time, and gives the rate. A quick look can be cut short by a busy host,
-// so the trial has the last word. A rate from an earlier trial, unless it is 0, stands in for the first quick look.
-StatusOr<double> SizeLaunches(const Stage& stage, Searcher& searcher, double earlier_rate) {
-  const Seconds ideal = searcher.ideal_launch_time();
-  const auto wanted = [&](double rate) { return std::min<double>(rate * ideal.count(), kMaxLaunchSize); };
-  for (double rate = earlier_rate;; rate = 0) {
-    const auto size = static_cast<double>(searcher.launch_size());
-    if (rate == 0) {
-      ADIT_ASSIGN(rate, MeasureRate(stage, searcher, 0s, size / ideal.count()));
-    }
-    if (wanted(rate) < 2 * size) {
-      ADIT_ASSIGN(rate, MeasureRate(stage, searcher, kTrialTime, rate));
-    }
-    if (wanted(rate) < 2 * size) return rate;
-    searcher.set_launch_size(static_cast<std::uint64_t>(std::min(wanted(rate), kMaxGrowth * size)));
+// Grows the launches until they take the ideal time, starting from a guess at the rate, and returns the rate. Each step
+// on the way gets a quick look. A busy host can spoil that, so a trial at the full size has the last word.
+StatusOr<double> SizeLaunches(const Stage& stage, Searcher& searcher, double rate) {
+  const auto wanted = [&] { return std::min<double>(rate * searcher.ideal_launch_time().count(), kMaxLaunchSize); };
+  const auto is_too_small = [&] { return wanted() >= 2 * static_cast<double>(searcher.launch_size()); };
+  while (true) {
+    const double most = kMaxGrowth * static_cast<double>(searcher.launch_size());
+    const bool is_trial = wanted() <= most;
+    if (is_too_small()) searcher.set_launch_size(static_cast<std::uint64_t>(std::min(wanted(), most)));
+    ADIT_ASSIGN(rate, MeasureRate(stage, searcher, is_trial ? kTrialTime : 0s, rate));
+    if (is_trial && !is_too_small()) return rate;
   }
 }
 
@@ -46,9 +42,9 @@ StatusOr<TunedKernel> LoadAndTest(const Stage& stage, const KernelCandidate& can
 }
 
 // A busy host can only slow a trial, so the best of a kernel's trials counts.
-Status Time(TunedKernel& kernel, std::optional<double> intensity) {
+Status Time(TunedKernel& kernel, double rough_rate, std::optional<double> intensity) {
   Searcher& searcher = *kernel.searcher;
-  ADIT_ASSIGN(const double trial, SizeLaunches(*kernel.stage, searcher, kernel.hashes_per_second));
+  ADIT_ASSIGN(const double trial, SizeLaunches(*kernel.stage, searcher, rough_rate));
   const double rate = kernel.hashes_per_second = std::max(kernel.hashes_per_second, trial);
   const double size = intensity ? std::exp2(*intensity) : rate * searcher.ideal_launch_time().count();
   searcher.set_launch_size(static_cast<std::uint64_t>(std::min(size, rate * kLongestLaunch.count())));
@@ -58,7 +54,10 @@ Status Time(TunedKernel& kernel, std::optional<double> intensity) {
 StatusOr<TunedKernel> LoadAndTime(const Stage& stage, const KernelCandidate& candidate,
                                   const std::vector<KnownSearch>& tests, std::optional<double> intensity) {
   ADIT_ASSIGN(TunedKernel kernel, LoadAndTest(stage, candidate, tests));
-  ADIT_TRY(Time(kernel, intensity));
+  Searcher& searcher = *kernel.searcher;
+  const double guess = static_cast<double>(searcher.launch_size()) / searcher.ideal_launch_time().count();
+  ADIT_ASSIGN(const double rough_rate, MeasureRate(stage, searcher, 0s, guess));
+  ADIT_TRY(Time(kernel, rough_rate, intensity));
   return kernel;
 }
 
@@ -133,15 +132,11 @@ StatusOr<TunedKernel> Tune(const Stage& stage, const KernelCandidate& candidate,
 }
 
 StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
-                                  std::optional<double> intensity) {
-  ADIT_ASSIGN(const std::vector<KnownSearch> tests, KnownSearches(stage));
-  return TuneFastest(stage, candidates, tests, intensity);
-}
-
-StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
-                                  const std::vector<KnownSearch>& tests, std::optional<double> intensity) {
+                                  std::optional<double> intensity, const TestsOf& tests_of) {
+  const std::vector<KernelCandidate> loading = LoadingAhead(candidates);
+  ADIT_ASSIGN(const std::vector<KnownSearch> tests, tests_of(stage));
   StatusOr<TunedKernel> best = NoneFits(stage);
-  for (const KernelCandidate& candidate : LoadingAhead(candidates)) {
+  for (const KernelCandidate& candidate : loading) {
     StatusOr<TunedKernel> tuned = LoadAndTime(stage, candidate, tests, intensity);
     if (!tuned.ok()) {
       const Status failure = PassOver(stage, candidate.name, tuned.status(), candidates.size() > 1);
@@ -154,7 +149,7 @@ StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCa
     };
     keep_the_faster();
     if (!tuned.ok()) continue;
-    if (const Status second_trial = Time(*tuned, intensity); second_trial.ok()) {
+    if (const Status second_trial = Time(*tuned, tuned->hashes_per_second, intensity); second_trial.ok()) {
       keep_the_faster();
     } else {
       PassOver(stage, tuned->name, second_trial, /*among_others=*/true).IgnoreError();
@@ -163,8 +158,9 @@ StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCa
   return best;
 }
 
-StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates,
-                             const std::vector<KnownSearch>& tests, const Tuning& tuning) {
+StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates, const Tuning& tuning,
+                             const TestsOf& tests_of) {
+  ADIT_ASSIGN(const std::vector<KnownSearch> tests, tests_of(stage));
   std::ranges::stable_partition(candidates,
                                 [&](const KernelCandidate& candidate) { return candidate.name == tuning.name; });
   Status failure = NoneFits(stage);

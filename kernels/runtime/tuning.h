@@ -1,6 +1,7 @@
 // Makes a device ready to mine: every candidate that it can run is tested and timed, and the fastest is kept.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -40,17 +41,17 @@ struct TunedKernel {
 // over a second.
 StatusOr<TunedKernel> Tune(const Stage& stage, const KernelCandidate& candidate, std::optional<double> intensity);
 
+// Returns a stage's KnownSearches. A caller may have begun to work them out.
+using TestsOf = std::function<StatusOr<std::vector<KnownSearch>>(const Stage& stage)>;
+
 // A candidate that fails is passed over with a warning. Fails if all do.
 StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
-                                  std::optional<double> intensity);
-// The same, for a caller that has the stage's KnownSearches already.
-StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCandidate>& candidates,
-                                  const std::vector<KnownSearch>& tests, std::optional<double> intensity);
+                                  std::optional<double> intensity, const TestsOf& tests_of = KnownSearches);
 
 // Loads and tests, but does not time, the candidate that was the fastest at another stage. Should it fail here, another
 // takes its place.
-StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates,
-                             const std::vector<KnownSearch>& tests, const Tuning& tuning);
+StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates, const Tuning& tuning,
+                             const TestsOf& tests_of);
 
 // Hashes per second, by the host's clock, with launches back to back. Fails unless the hits are right (all, or as many
 // as the CPU can check meanwhile) and about as many as chance gives: a kernel that skips its work is fast too.
