@@ -57,7 +57,10 @@ choose = "profit"
 dwell = 60
 """.format(*POOLS, feed=f"http://127.0.0.1:{FEED_PORT}/prices.json")
 BAD_CARDS = ["hangs", "fails", "crashes", "vanishes", "skips", "drops", "corrupts", "repeats", "overheats", "numb"]
-MOST_GROWTH = 1.05  # from the second sixth of the run to the last
+MOST_GROWTH = 0.05  # from the second sixth of the run to the last
+NOISE_MIB = 0.75  # A worker's memory goes up and down by nearly this much as its cards restart and its link breaks.
+WARM_UP_FAILOVERS = 5
+GATHERING_SECONDS = 180
 Undo = Callable[[], object]
 
 
@@ -149,6 +152,27 @@ class Farm:
     def call(self, *command: str, at: str = FIRST) -> bytes:
         return subprocess.check_output([self.adit, *command, "--coordinator", at])
 
+    def fail_over(self) -> None:
+        """Lets the standby carry the whole farm for a while."""
+        thaw = self.coordinators[0].freeze()
+        time.sleep(45)
+        thaw()
+        time.sleep(15)
+
+    def sizes_at_rest(self) -> list[tuple[float, int]]:
+        """The sizes of the watched parts, once every worker is back at the first coordinator. A coordinator's memory
+        depends on the workers that it holds, so only such readings can be compared."""
+        deadline = time.monotonic() + GATHERING_SECONDS
+        while (connected := json.loads(self.call("status", "--json"))["connected_workers"]) < len(self.workers):
+            if time.monotonic() > deadline:
+                sys.exit(f"only {connected} of {len(self.workers)} workers have come back to the first coordinator")
+            time.sleep(2)
+        readings = []
+        for _ in range(5):
+            time.sleep(2)
+            readings.append([each.size() for each in self.watched])
+        return [statistics.median_low(each) for each in zip(*readings, strict=True)]
+
     def pause(self, worker: Part) -> Undo:
         with contextlib.suppress(subprocess.CalledProcessError):  # one that was away for long is not known
             self.call("pause", "--worker", worker.log.stem)
@@ -181,25 +205,17 @@ def scrape() -> dict[str, int]:
     return dict(shares)
 
 
-def warm_up(farm: Farm, seconds: float) -> None:
-    """Lets the standby carry the farm, again and again. A heap grows to fit its greatest load, and the standby would
-    otherwise meet that load only in the few seconds of each failover, and so go on growing for most of the run."""
-    began = time.monotonic()
-    while time.monotonic() - began < seconds:
-        thaw = farm.coordinators[0].freeze()
-        time.sleep(45)
-        thaw()
-        time.sleep(15)
-
-
 def soak(farm: Farm, seconds: float) -> bool:
-    warm_up(farm, seconds / 6)
-    chance, began = random.Random(1), time.monotonic()
+    # A heap stays as large as its greatest load has made it. So the standby meets a full load from the start, and again
+    # before each reading, whatever the faults happen to be.
+    for _ in range(WARM_UP_FAILOVERS):
+        farm.fail_over()
+    chance = random.Random(1)
     faults: collections.Counter[str] = collections.Counter()
     sizes: list[list[tuple[float, int]]] = []
-    for sixth in range(1, 7):
-        readings: list[list[tuple[float, int]]] = []
-        while not readings or time.monotonic() - began < seconds * sixth / 6:
+    for _ in range(6):
+        began = time.monotonic()
+        while time.monotonic() - began < seconds / 6:
             name, undos = farm.strike(chance)
             faults[name] += 1
             time.sleep(chance.uniform(1, 14))  # on both sides of the time in which a link is given up
@@ -208,13 +224,15 @@ def soak(farm: Farm, seconds: float) -> bool:
             farm.feed.change()
             time.sleep(2)
             scrape()
-            readings.append([each.size() for each in farm.watched])
-        # Medians, since one reading swings by a twentieth with the fault before it.
-        sizes.append([statistics.median_low(each) for each in zip(*readings, strict=True)])
+        farm.fail_over()
+        sizes.append(farm.sizes_at_rest())
     print("faults:", dict(faults))
     for index, part in enumerate(farm.watched):
         print(f"{part.log.stem}, MiB/descriptors:", *(f"{size[index][0]:.1f}/{size[index][1]}" for size in sizes))
-    return all(last[0] <= MOST_GROWTH * early[0] for early, last in zip(sizes[1], sizes[-1], strict=True))
+    return all(
+        last - early <= max(MOST_GROWTH * early, NOISE_MIB)
+        for (early, _), (last, _) in zip(sizes[1], sizes[-1], strict=True)
+    )
 
 
 def records_agree(farm: Farm) -> bool:
