@@ -76,7 +76,9 @@ StatusOr<TunedKernel> KernelLoader::Prepare(const Stage& stage, const std::optio
   ADIT_ASSIGN(const std::vector<KernelCandidate> candidates, candidates_(stage, on_progress));
   if (!show({"testing its kernels"})) return absl::CancelledError();
   const TestsOf tests_of = [&working_out](const Stage& /*stage*/) { return working_out.get(); };
-  return tuning ? Reload(stage, candidates, *tuning, tests_of) : TuneFastest(stage, candidates, intensity_, tests_of);
+  if (!tuning) return TuneFastest(stage, candidates, intensity_, tests_of);
+  ADIT_ASSIGN(const std::vector<KnownSearch> tests, working_out.get());
+  return Reload(stage, candidates, *tuning, tests);
 }
 
 // It reports nothing while the order makes no progress, so that a watchdog can tell a hung driver.

@@ -159,8 +159,7 @@ StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCa
 }
 
 StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates, const Tuning& tuning,
-                             const TestsOf& tests_of) {
-  ADIT_ASSIGN(const std::vector<KnownSearch> tests, tests_of(stage));
+                             const std::vector<KnownSearch>& tests) {
   std::ranges::stable_partition(candidates,
                                 [&](const KernelCandidate& candidate) { return candidate.name == tuning.name; });
   Status failure = NoneFits(stage);

@@ -51,7 +51,7 @@ StatusOr<TunedKernel> TuneFastest(const Stage& stage, const std::vector<KernelCa
 // Loads and tests, but does not time, the candidate that was the fastest at another stage. Should it fail here, another
 // takes its place.
 StatusOr<TunedKernel> Reload(const Stage& stage, std::vector<KernelCandidate> candidates, const Tuning& tuning,
-                             const TestsOf& tests_of);
+                             const std::vector<KnownSearch>& tests);
 
 // Hashes per second, by the host's clock, with launches back to back. Fails unless the hits are right (all, or as many
 // as the CPU can check meanwhile) and about as many as chance gives: a kernel that skips its work is fast too.
