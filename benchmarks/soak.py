@@ -260,7 +260,9 @@ def records_agree(farm: Farm) -> bool:
         + sum(journal.get(each, 0) for each in ("rejected", "duplicate", "invalid"))
     )
     all_are_back = sum(status["connected_workers"] for status in statuses) == len(farm.workers)
-    return bool(metrics == journal and 0 <= unheard <= journal.get("unknown", 0) and bad == 0 and all_are_back)
+    none_is_missed = not any(status["devices"]["offline"] for status in statuses)
+    shares_agree = metrics == journal and 0 <= unheard <= journal.get("unknown", 0) and bad == 0
+    return bool(shares_agree and all_are_back and none_is_missed)
 
 
 def main() -> int:

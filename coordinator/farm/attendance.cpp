@@ -21,12 +21,13 @@ void Attendance::SetPresence(PeerPresence presence, Instant now) {
 }
 
 bool Attendance::IsAtPeer(const std::string& worker) const {
-  return std::ranges::binary_search(presence_.workers, PeerPresence::HashOf(worker));
+  return presence_.workers.contains(PeerPresence::HashOf(worker));
 }
 
 void Attendance::Review(Worker& worker, Instant now) {
   const bool was_elsewhere = worker.is_elsewhere;
   worker.is_elsewhere = !worker.stream && IsAtPeer(worker.name);
+  if (worker.is_elsewhere) worker.instance_elsewhere = presence_.workers.at(PeerPresence::HashOf(worker.name));
   if (was_elsewhere && !worker.stream) {
     worker.left_at = now;
     worker.joined_at = {};

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
+#include <unordered_map>
 
 #include "coordinator/farm/decisions.h"
 #include "coordinator/farm/effects.h"
@@ -12,11 +12,12 @@ namespace adit {
 
 // Who is connected at the other coordinators of the farm.
 struct PeerPresence {
+  using Instances = std::unordered_map<std::uint64_t, std::uint64_t>;  // keyed by the hash of the worker's name
   static std::uint64_t HashOf(const std::string& worker) { return std::hash<std::string>()(worker); }
 
   bool has_peers = false;
   std::size_t peers_in_touch = 0;
-  std::vector<std::uint64_t> workers;  // sorted
+  Instances workers;
 };
 
 // Answers which workers are expected, and which of them are missed. One that has mined is enrolled by a decision, so

@@ -305,7 +305,8 @@ Status Farm::Join(StreamId id, const v1::Hello& hello, Instant now) {
   ADIT_ASSIGN(v1::Enrolment enrolment,
               EnrolmentIn(hello, stream.key, stream.address.substr(0, stream.address.rfind(':'))));
   const bool is_new = roster_.Find(hello.instance()) == nullptr;
-  const Worker* const predecessor = is_new ? roster_.PredecessorOf(enrolment, has_own_key, now) : nullptr;
+  const Worker* const predecessor =
+      is_new ? roster_.PredecessorOf(enrolment, hello.instance(), has_own_key, now) : nullptr;
   if (predecessor != nullptr && predecessor->stream) Drop(*predecessor->stream, Failure("a new run of it has joined"));
   ADIT_ASSIGN(Worker* const worker, roster_.Admit(hello, std::move(enrolment), has_own_key, now));
   if (has_own_key) NoteKey(stream.key, decisions_, now);

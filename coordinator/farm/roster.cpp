@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "coordinator/farm/enrolment.h"
@@ -37,6 +38,7 @@ Card NewCard(const v1::DeviceInfo& info, bool is_missing, Instant now) {
 void Inherit(Worker& before, Worker& after) {
   after.is_expected = before.is_expected;
   after.is_elsewhere = before.is_elsewhere;
+  after.instance_elsewhere = before.instance_elsewhere;
   after.lost = before.lost;
   after.left_at = before.left_at;
   for (Card& card : after.all_cards()) {
@@ -91,18 +93,21 @@ auto Roster::NamesakesOf(const std::string& given_name) {
 }
 
 // Rigs cloned from one image all mine, as "rig", "rig#2" and so on. Each keeps its name for as long as it has one of
-// its cards. One whose cards have all been changed is known by its node and host.
-Worker* Roster::PredecessorOf(const v1::Enrolment& newcomer, bool has_own_key, Instant now) {
+// its cards. One whose cards have no UUIDs, or have all been changed, is known by its node and host.
+Worker* Roster::PredecessorOf(const v1::Enrolment& newcomer, std::uint64_t instance, bool has_own_key, Instant now) {
   Worker* best = nullptr;
-  std::pair<bool, bool> best_rank;
+  std::tuple<bool, bool, bool> best_rank;
   for (Worker& each : NamesakesOf(newcomer.given_name())) {
     if (IsAlive(each, now)) continue;
+    const bool is_same_run = each.instance_elsewhere == instance;
     const bool shares_a_card = SharesACard(each, newcomer);
     const bool is_in_place = each.node == newcomer.node() && each.host == newcomer.host();
     const bool has_no_uuid = std::ranges::all_of(each.cards, [](const Card& card) { return card.info.uuid().empty(); });
     const bool may_be_it = is_in_place || has_own_key || has_no_uuid || each.is_ephemeral();
-    if (!shares_a_card && (each.stream || each.is_elsewhere || !may_be_it)) continue;
-    if (const std::pair rank(shares_a_card, is_in_place); best == nullptr || rank > best_rank) {
+    // A peer's list of workers lags, so it may still name the last run of a rig that has restarted.
+    const bool is_taken = each.stream || (each.is_elsewhere && !(has_no_uuid && is_in_place));
+    if (!is_same_run && !shares_a_card && (is_taken || !may_be_it)) continue;
+    if (const std::tuple rank(is_same_run, shares_a_card, is_in_place); best == nullptr || rank > best_rank) {
       best = &each;
       best_rank = rank;
     }
@@ -162,7 +167,7 @@ StatusOr<Worker*> Roster::Admit(const v1::Hello& hello, v1::Enrolment enrolment,
     if (is_as_before) return known;
     return Invalid("the worker came back with other devices, or a key for another name or labels: restart it");
   }
-  const Worker* const predecessor = PredecessorOf(enrolment, has_own_key, now);
+  const Worker* const predecessor = PredecessorOf(enrolment, hello.instance(), has_own_key, now);
   const bool may_be_twin = predecessor == nullptr || !predecessor->twin_of.empty();
   std::string twin_of = may_be_twin ? OriginalOf(enrolment, has_own_key) : "";
   if (!has_own_key) TakeCardsFromOthers(enrolment, hello.ephemeral(), predecessor, now);

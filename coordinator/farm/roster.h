@@ -43,9 +43,9 @@ class Roster {
   std::vector<StreamId> StreamsOverdueForHello(Instant now) const;
   Worker* Close(StreamId id, Instant now);  // Returns the stream's worker, or null if it had none.
 
-  // Returns the record of an earlier run of the newcomer, or null. If that record still has a stream, the stream has
-  // fallen silent.
-  Worker* PredecessorOf(const v1::Enrolment& newcomer, bool has_own_key, Instant now);
+  // Returns the record that an earlier run of the newcomer has left, or that stands for it while it is at a peer, or
+  // null. If that record still has a stream, the stream has fallen silent.
+  Worker* PredecessorOf(const v1::Enrolment& newcomer, std::uint64_t instance, bool has_own_key, Instant now);
   // The record of this instance, new if need be. It has no stream, unless the instance has one already.
   StatusOr<Worker*> Admit(const v1::Hello& hello, v1::Enrolment enrolment, bool has_own_key, Instant now);
   void Attach(Worker& worker, StreamId id, Instant now);

@@ -79,7 +79,8 @@ struct Worker {
 
   // Attendance keeps these, which say whether it should be connected.
   bool is_expected = false;
-  bool is_elsewhere = false;  // at a peer
+  bool is_elsewhere = false;                        // at a peer
+  std::optional<std::uint64_t> instance_elsewhere;  // the run of it that a peer had last
   bool lost = false;
   bool enrolment_is_due = false;
 

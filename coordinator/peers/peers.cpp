@@ -57,7 +57,7 @@ v1::PeerNews Peers::NewsFor(std::uint64_t run, bool is_private, Instant now) {
   news.set_notifies(notifies_);
   news.mutable_settings()->insert(outline_.begin(), outline_.end());
   for (const Worker& worker : council_.farm().Look().roster.workers()) {
-    if (worker.stream) news.add_workers(PeerPresence::HashOf(worker.name));
+    if (worker.stream) (*news.mutable_workers())[PeerPresence::HashOf(worker.name)] = worker.instance;
   }
   const auto member = members_.find(run);
   if (member == members_.end()) return news;
@@ -94,7 +94,7 @@ void Peers::Take(const v1::PeerNews& news, const std::string& address, Instant n
   if (news.heard_run() != 0) member.told = news.heard_run() == decisions_.author() ? news.heard_through() : 0;
   member.has_more = news.has_more();
   member.notifies = news.notifies();
-  member.workers.assign(news.workers().begin(), news.workers().end());
+  member.workers = PeerPresence::Instances(news.workers().begin(), news.workers().end());
 
   std::vector<std::string> differences = Differences(outline_, {news.settings().begin(), news.settings().end()});
   if (!differences.empty() && differences != member.differences) {
@@ -145,9 +145,8 @@ void Peers::TellFarm(Instant now) {
     if (!member.IsInTouch(now)) continue;
     presence.has_peers = true;
     ++presence.peers_in_touch;
-    presence.workers.insert(presence.workers.end(), member.workers.begin(), member.workers.end());
+    presence.workers.insert(member.workers.begin(), member.workers.end());
   }
-  std::ranges::sort(presence.workers);
   council_.farm().SetPresence(std::move(presence));
 }
 

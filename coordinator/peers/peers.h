@@ -67,7 +67,7 @@ class Peers {
     std::uint64_t told = 0;   // It has all of ours up to this number.
     bool has_more = false;
     bool notifies = false;
-    std::vector<std::uint64_t> workers;
+    PeerPresence::Instances workers;
     std::vector<std::string> differences;
   };
 

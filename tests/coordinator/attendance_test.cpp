@@ -334,14 +334,14 @@ TEST_F(Fleet, TimeInWhichTheCoordinatorStoodStillIsOffline) {
 }
 
 TEST_F(Fleet, PodAtAPeerCanBePausedByItsName) {
-  farm_.SetPresence({.has_peers = true, .peers_in_touch = 1, .workers = {PeerPresence::HashOf("pod")}});
+  farm_.SetPresence({.has_peers = true, .peers_in_touch = 1, .workers = {{PeerPresence::HashOf("pod"), 1}}});
   Pause("pod");
   Start({.name = "pod", .cards = {"a"}, .ephemeral = true});
   EXPECT_THAT(AllCards(), ElementsAre("pod gpu0 a paused"));
 }
 
 TEST_F(Fleet, RigAtAPeerIsNeitherMissedNorBookedHere) {
-  farm_.SetPresence({.has_peers = true, .peers_in_touch = 1, .workers = {PeerPresence::HashOf("rig")}});
+  farm_.SetPresence({.has_peers = true, .peers_in_touch = 1, .workers = {{PeerPresence::HashOf("rig"), 1}}});
   Leave(Start({"rig", {"a"}}), /*moving=*/true);
   Wait(2min);
   EXPECT_THAT(AllCards(), IsEmpty());
@@ -349,6 +349,16 @@ TEST_F(Fleet, RigAtAPeerIsNeitherMissedNorBookedHere) {
   farm_.SetPresence({.has_peers = true, .peers_in_touch = 1});
   Wait(12s);
   EXPECT_THAT(AllCards(), ElementsAre("rig gpu0 a lost"));
+}
+
+TEST_F(Fleet, RigWithoutUuidsThatRestartsKeepsItsNameThoughAPeerStillListsIt) {
+  farm_.SetPresence({.has_peers = true, .peers_in_touch = 1, .workers = {{PeerPresence::HashOf("rig"), 1}}});
+  Leave(Start({"rig", {""}}), /*moving=*/true);
+  Wait(1s);
+  Start({.name = "rig", .cards = {""}, .address = "10.0.0.2:1"});
+  EXPECT_THAT(AllCards(), ElementsAre("rig#2 cpu  hashing"));
+  Start({"rig", {""}});
+  EXPECT_THAT(AllCards(), ElementsAre("rig cpu  hashing", "rig#2 cpu  hashing"));
 }
 
 TEST_F(Fleet, RigThatMovesToAStandbyWhichIsNoPeerIsNotMissed) {

@@ -93,6 +93,37 @@ TEST_F(TwoCoordinators, LargeFarmIsToldInParts) {
   EXPECT_THAT(other_.decisions().by_number(), SizeIs(2000));
 }
 
+TEST_F(TwoCoordinators, FullRosterFitsInOneMessageBesideTheDecisions) {
+  v1::Decision decision;
+  decision.set_enrolment(std::string(1000, 'x'));
+  for (int rig = 0; rig < 300; ++rig) {
+    decision.set_worker(std::to_string(rig));
+    ASSERT_TRUE(farm_.decisions().Make(decision, now_).ok());
+  }
+  for (StreamId stream = 1; stream <= Roster::kMaxWorkers; ++stream) Join(stream);
+  Talk();
+  EXPECT_THAT(first_.peers.Call(0, now_).workers(), SizeIs(Roster::kMaxWorkers));
+  EXPECT_THAT(other_.decisions().by_number(), SizeIs(300));
+}
+
+TEST_F(TwoCoordinators, RigsWithoutUuidsKeepTheirNamesAsTheyMoveToThePeer) {
+  GiveJob();
+  for (const StreamId stream : {1, 2}) {
+    Join(stream, 1000, stream, "amd");
+    Report(stream);
+  }
+  Talk();
+  now_ += 1s;
+  other_.Tick();
+  for (const StreamId stream : {2, 1}) {
+    other_.OnOpen(stream, "10.0.0.1:1");  // The peer sees them at another address.
+    other_.OnMessage(stream, Hello(stream, "amd"));
+  }
+  std::map<std::string, std::optional<StreamId>> streams;
+  for (const auto& [name, worker] : other_.Look().roster.by_name()) streams[name] = worker.stream;
+  EXPECT_THAT(streams, ElementsAre(testing::Pair("amd", 1), testing::Pair("amd#2", 2)));
+}
+
 TEST_F(TwoCoordinators, QuarantineHoldsAtBothAndEndsAtEither) {
   GiveJob();
   Join(1);
