@@ -1,6 +1,7 @@
 // How both ends set up gRPC. With these settings each notices a dead link within 8 s.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <string>
 
@@ -15,6 +16,10 @@ class Status;
 }  // namespace grpc
 
 namespace adit {
+
+// A call on a new channel must be allowed longer than this. If a channel is dropped while it connects, and the server
+// then answers, gRPC 1.51 never closes the socket.
+inline constexpr std::chrono::milliseconds kConnectTime{5000};
 
 // A coordinator that calls itself, as the worker inside `adit mine` does, may use an address that its certificate
 // lacks.

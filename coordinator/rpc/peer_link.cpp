@@ -2,6 +2,8 @@
 
 #include <grpcpp/channel.h>
 
+#include <utility>
+
 #include "adit/v1/peer.grpc.pb.h"
 #include "rpc/channel.h"
 
@@ -17,7 +19,7 @@ class PeerCall {
   StatusOr<v1::PeerNews> Exchange(const v1::PeerNews& news, const std::stop_token& stop) {
     if (grant_) ADIT_TRY(AsPeerProblem(gate_.Check(*grant_)));
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() +
+    context.set_deadline(std::chrono::system_clock::now() + std::exchange(time_to_connect_, 0ms) +
                          std::chrono::duration_cast<std::chrono::seconds>(PeerLink::kPatience));
     const std::stop_callback cancel(stop, [&context] { context.TryCancel(); });
     v1::PeerNews reply;
@@ -38,6 +40,7 @@ class PeerCall {
 
   Gate& gate_;
   v1::Peer::Stub stub_;
+  std::chrono::milliseconds time_to_connect_ = kConnectTime;  // Only the first call needs it.
   std::shared_ptr<const Grant> grant_;
 };
 

@@ -1,8 +1,10 @@
 """Two coordinators of one farm."""
 
+import contextlib
 import json
 import pathlib
 import signal
+import socket
 import time
 
 import pytest
@@ -67,6 +69,30 @@ def test_switch_and_pause_hold_at_the_standby_once_the_first_is_gone(pair, pract
     wait_until(lambda: pair.first.status()["algorithm"] == "sha256d", "the first to hear of the way back")
     pair.first.wait_for_shares(worker="rig")
     assert not pair.first.status()["paused"]
+
+
+def test_cpu_worker_keeps_its_name_when_it_moves_to_the_first(pair):
+    pair.start(pair.standby)
+    pair.spawn(ADIT, "worker", *pair.both, "--name", "rig", "--backend", "cpu", "--threads", 1)
+    pair.standby.wait_for_shares(worker="rig")
+    pair.start(pair.first)
+    wait_until(lambda: pair.first.status()["connected_workers"] == 1, "the worker to move")
+    assert [each["name"] for each in pair.first.status()["workers"]] == ["rig"]
+
+
+def test_peer_that_wakes_while_it_is_being_called_leaves_no_connection_behind(pair):
+    """A listener that never speaks stands for a frozen peer. It answers once the call has failed."""
+    host, port = pair.standby.address.split(":")
+    with socket.create_server((host, int(port))) as listener:
+        listener.settimeout(30)
+        pair.start(pair.first)
+        connection, _ = listener.accept()
+        wait_until(lambda: pair.first.status()["peers"][0]["problem"] == "it does not answer", "the call to fail")
+    with connection, contextlib.suppress(ConnectionError):
+        connection.sendall(bytes([0, 0, 0, 4, 0, 0, 0, 0, 0]))  # HTTP/2's empty SETTINGS frame
+        connection.settimeout(3)
+        while connection.recv(4096):  # This raises TimeoutError if the coordinator keeps its end open.
+            pass
 
 
 def test_command_tells_each_coordinator_that_it_is_given(pair):
