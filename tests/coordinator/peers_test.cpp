@@ -44,6 +44,15 @@ class TwoCoordinators : public FarmTest, public Failover::Listener {
     return calls;
   }
 
+  void EnrolBulkyRigs(int count) {
+    v1::Decision decision;
+    decision.set_enrolment(std::string(1000, 'x'));
+    for (int rig = 0; rig < count; ++rig) {
+      decision.set_worker(std::to_string(rig));
+      ASSERT_TRUE(farm_.decisions().Make(decision, now_).ok());
+    }
+  }
+
   std::vector<v1::Unheard> Unheard() { return first_.peers.WhoLacks(farm_.decisions().last_number(), false).value(); }
 
   const bool is_private_;
@@ -83,23 +92,13 @@ TEST_F(TwoCoordinators, MoveThatOnesSettingsHaveEndedEndsAtBothOnceTheirSettings
 }
 
 TEST_F(TwoCoordinators, LargeFarmIsToldInParts) {
-  v1::Decision decision;
-  decision.set_enrolment(std::string(1000, 'x'));
-  for (int rig = 0; rig < 2000; ++rig) {
-    decision.set_worker(std::to_string(rig));
-    ASSERT_TRUE(farm_.decisions().Make(decision, now_).ok());
-  }
+  ASSERT_NO_FATAL_FAILURE(EnrolBulkyRigs(2000));
   EXPECT_GT(Talk(), 8);
   EXPECT_THAT(other_.decisions().by_number(), SizeIs(2000));
 }
 
 TEST_F(TwoCoordinators, FullRosterFitsInOneMessageBesideTheDecisions) {
-  v1::Decision decision;
-  decision.set_enrolment(std::string(1000, 'x'));
-  for (int rig = 0; rig < 300; ++rig) {
-    decision.set_worker(std::to_string(rig));
-    ASSERT_TRUE(farm_.decisions().Make(decision, now_).ok());
-  }
+  ASSERT_NO_FATAL_FAILURE(EnrolBulkyRigs(300));
   for (StreamId stream = 1; stream <= Roster::kMaxWorkers; ++stream) Join(stream);
   Talk();
   EXPECT_THAT(first_.peers.Call(0, now_).workers(), SizeIs(Roster::kMaxWorkers));
