@@ -150,6 +150,35 @@ def spawn(tmp_path):
         print(f"--- {' '.join(process.args)}\n{process.output()[-3000:]}")
 
 
+class WallClock:
+    """The date of each process that is started with `env`. A running one follows a change within a second."""
+
+    def __init__(self, file):
+        need("faketime")
+        self.file = file
+        self.env = {
+            "LD_PRELOAD": output_of("faketime", "-m", "now", "printenv", "LD_PRELOAD").strip(),
+            "FAKETIME_TIMESTAMP_FILE": str(file),
+            "FAKETIME_CACHE_DURATION": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
+        }
+
+    def set_ahead(self, days):
+        """To set the clock back, start it ahead. libfaketime shifts asio's steady timers too, and a date further back
+        than the host's last boot stops them."""
+        assert days >= 0
+        draft = self.file.with_suffix(".draft")
+        draft.write_text(f"+{days}d")
+        draft.replace(self.file)
+
+
+@pytest.fixture
+def wall_clock(tmp_path):
+    return WallClock(tmp_path / "clock")
+
+
 class Farm:
     """`adit coordinator` or `adit mine`, on ports of its own."""
 

@@ -45,12 +45,10 @@ def released_journal(folder, more_shares=0):
         journal.execute("PRAGMA journal_mode = WAL")
 
 
-def test_start_with_the_clock_years_ahead_deletes_nothing(spawn, farm, flags, data):
-    need("faketime")
+def test_start_with_the_clock_years_ahead_deletes_nothing(farm, flags, data, wall_clock):
     released_journal(data)
-    library = output_of("faketime", "-m", "now", "printenv", "LD_PRELOAD").strip()
-    clock = {"LD_PRELOAD": library, "FAKETIME": "+730d", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-    coordinator = farm.start("coordinator", *flags, env={**clock, "ASAN_OPTIONS": "verify_asan_link_order=0"})
+    wall_clock.set_ahead(days=730)
+    coordinator = farm.start("coordinator", *flags, env=wall_clock.env)
     coordinator.wait_for("coordinator on")
     wait_until(lambda: ask(data, "SELECT max(until) FROM stretches") > time.time() + 700 * 86400, "it to prune")
     assert (ask(data, "SELECT count(*) FROM shares"), ask(data, "SELECT count(*) FROM hours")) == (2, 1)

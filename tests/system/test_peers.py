@@ -2,13 +2,12 @@
 
 import contextlib
 import json
-import pathlib
 import signal
 import socket
 import time
 
 import pytest
-from conftest import ADIT, WALLET, Farm, http, need, run, wait_until
+from conftest import ADIT, WALLET, Farm, http, run, wait_until
 
 OTHER_WALLET = "0x00000000000000000000000000000000000b0b00"
 
@@ -112,19 +111,19 @@ def test_command_tells_each_coordinator_that_it_is_given(pair):
     assert json.loads(run("status", "--json", *pair.both).stdout)["connected_workers"] == 1
 
 
-def test_clock_that_is_set_back_does_not_undo_a_resumption(pair):
-    need("faketime")
-    pair.start(pair.first, peers=False)
+def test_clock_that_is_set_back_does_not_undo_a_resumption(pair, wall_clock):
+    wall_clock.set_ahead(days=1)
+    pair.start(pair.first, peers=False, env=wall_clock.env)
     rig = pair.rig()
     pair.first.wait_for_state("rig", "hashing")
-    pair.first.call("pause")
+    assert pair.first.call("pause").returncode == 0
     pair.first.wait_for_state("rig", "paused")
     time.sleep(0.5)
     rig.send_signal(signal.SIGSTOP)
-    assert pair.first.process.stop() == 0
-    library = next(pathlib.Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
-    env = {"LD_PRELOAD": str(library), "FAKETIME": "-1h", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
-    pair.start(pair.first, peers=False, env=env | {"FAKETIME_FORCE_MONOTONIC_FIX": "0"})
+    pair.first.process.kill()  # A clean stop would wait for a faked deadline, which the kernel takes as a real date.
+    pair.first.process.wait()
+    pair.start(pair.first, peers=False)
+    assert pair.first.status()["paused"]
     assert pair.first.call("resume").returncode == 0
     rig.send_signal(signal.SIGCONT)
     pair.first.wait_for_state("rig", "hashing")

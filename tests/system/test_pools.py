@@ -1,7 +1,6 @@
 """What only real sockets show: packets, TLS, proxies, names and the clock."""
 
 import contextlib
-import glob
 import hashlib
 import http.server
 import json
@@ -232,21 +231,12 @@ def test_farm_moves_to_the_backup_and_back(farm, practice_pool):
     farm.assert_no_bad_shares()
 
 
-def test_step_of_the_wall_clock_moves_no_rate_and_no_timeout(farm, stratum, tmp_path):
-    need("faketime")
-    offset = tmp_path / "offset"
-    offset.write_text("+0")
-    clock = {
-        "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0],
-        "FAKETIME_TIMESTAMP_FILE": str(offset),
-        "FAKETIME_CACHE_DURATION": "1",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        "FAKETIME_FORCE_MONOTONIC_FIX": "0",
-    }
+def test_step_of_the_wall_clock_moves_no_rate_and_no_timeout(farm, stratum, wall_clock):
     pool = stratum()
-    miner = mine(farm, f"127.0.0.1:{pool.port}", "--name", "rig", "--verbose", env=clock)
-    for step in ("+0", "+3y", "-3y"):
-        offset.write_text(step)
+    wall_clock.set_ahead(days=1000)
+    miner = mine(farm, f"127.0.0.1:{pool.port}", "--name", "rig", "--verbose", env=wall_clock.env)
+    for days in (1000, 2000, 0):
+        wall_clock.set_ahead(days)
         hashing = wait_until(lambda: farm.device("rig").get("seconds", {}).get("hashing"), "hashing")
         wait_until(lambda goal=hashing + 2: farm.device("rig")["seconds"]["hashing"] > goal, "two seconds")
         farm.wait_for_shares()
