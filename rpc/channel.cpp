@@ -61,8 +61,12 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Address& coordinator, Credentia
   QuietenGrpc();
   grpc::ChannelArguments arguments;
   for (const auto& [name, value] : kKeepalive) arguments.SetInt(name, value);
-  // Despite its name, this is the timeout for connecting.
-  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, static_cast<int>(kConnectTime.count()));
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 5000);  // Despite its name, this is the timeout for connecting.
+  // After that timeout gRPC at once connects again, just as the caller drops the channel. That is harmless during a TLS
+  // handshake, but in plain text it leaks the socket (see kConnectTime). A back-off also lengthens the timeout, so the
+  // keepalive, which gRPC applies to TCP's handshake too, ends the attempt first. The channel is then dropped at rest.
+  if (credentials == nullptr)
+    arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, static_cast<int>(kConnectTime.count()));
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
@@ -115,7 +119,9 @@ std::string CauseOf(const grpc::Status& status, const Credentials* credentials) 
   if (status.error_code() != grpc::UNAVAILABLE) return Printable(message, 1000);
   if (absl::StrContains(message, "DNS resolution failed")) return "its name does not resolve";
   if (absl::StrContains(message, "Cancelling all calls")) return "it has shut down";
-  if (absl::StrContains(message, "timed out before receiving SETTINGS")) return "it does not answer";
+  if (absl::StrContains(message, "keepalive watchdog timeout") ||
+      absl::StrContains(message, "timed out before receiving SETTINGS"))
+    return "it does not answer";
   if (std::string fault = HandshakeFault(status, credentials); !fault.empty()) return fault;
   const std::size_t last_layer = message.rfind(": ");
   return Printable(last_layer == std::string::npos ? message : message.substr(last_layer + 2));

@@ -17,9 +17,9 @@ class Status;
 
 namespace adit {
 
-// A call on a new channel must be allowed longer than this. If a channel is dropped while it connects, and the server
-// then answers, gRPC 1.51 never closes the socket.
-inline constexpr std::chrono::milliseconds kConnectTime{5000};
+// An attempt to connect ends within this time, and a long-lived process must allow it to. If a channel is dropped while
+// it awaits the server's first HTTP/2 frame, which then comes, gRPC 1.51 never closes the socket.
+inline constexpr std::chrono::milliseconds kConnectTime{20'000};
 
 // A coordinator that calls itself, as the worker inside `adit mine` does, may use an address that its certificate
 // lacks.

@@ -2,8 +2,6 @@
 
 #include <grpcpp/channel.h>
 
-#include <utility>
-
 #include "adit/v1/peer.grpc.pb.h"
 #include "rpc/channel.h"
 
@@ -14,12 +12,13 @@ namespace {
 class PeerCall {
  public:
   PeerCall(const Address& address, Gate& gate)
-      : gate_(gate), stub_(OpenChannel(address, gate.credentials().get(), Callee::kPeer)) {}
+      : gate_(gate), channel_(OpenChannel(address, gate.credentials().get(), Callee::kPeer)) {}
 
   StatusOr<v1::PeerNews> Exchange(const v1::PeerNews& news, const std::stop_token& stop) {
     if (grant_) ADIT_TRY(AsPeerProblem(gate_.Check(*grant_)));
     grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + std::exchange(time_to_connect_, 0ms) +
+    const bool is_connected = channel_->GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY;
+    context.set_deadline(std::chrono::system_clock::now() + (is_connected ? 0ms : kConnectTime) +
                          std::chrono::duration_cast<std::chrono::seconds>(PeerLink::kPatience));
     const std::stop_callback cancel(stop, [&context] { context.TryCancel(); });
     v1::PeerNews reply;
@@ -39,8 +38,8 @@ class PeerCall {
   }
 
   Gate& gate_;
-  v1::Peer::Stub stub_;
-  std::chrono::milliseconds time_to_connect_ = kConnectTime;  // Only the first call needs it.
+  const std::shared_ptr<grpc::Channel> channel_;
+  v1::Peer::Stub stub_{channel_};
   std::shared_ptr<const Grant> grant_;
 };
 

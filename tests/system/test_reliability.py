@@ -7,6 +7,7 @@ import os
 import pathlib
 import random
 import re
+import select
 import signal
 import socket
 import socketserver
@@ -261,6 +262,33 @@ def converse(address, data, until):
 def test_worker_of_another_protocol_is_told_why(farm, practice_pool, tmp_path):
     farm.start("coordinator", *flags_for(practice_pool("sha256d"), tmp_path / "data")).wait_for("coordinator on")
     converse(farm.address, greeting(b"rig", bytes(8), protocol=0), until=b"upgrade the older")
+
+
+def network_sockets(process):
+    links = [os.readlink(each) for each in pathlib.Path(f"/proc/{process.pid}/fd").iterdir()]
+    inodes = re.findall(r"socket:\[(\d+)]", " ".join(links))
+    return set(inodes) - set(pathlib.Path("/proc/net/unix").read_text().split())
+
+
+def test_workers_keep_no_socket_to_a_frozen_coordinator_that_wakes(spawn):
+    """A listener that never speaks stands for the coordinator. The workers share a busy core, so that gRPC has time to
+    connect again before they drop its channel."""
+    one_core = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    load = spawn(*one_core, "sh", "-c", "while :; do :; done")
+    with contextlib.ExitStack() as stack:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            flags = ["--coordinator", f"127.0.0.1:{listener.getsockname()[1]}", "--simulate", "healthy"]
+            workers = [spawn(*one_core, "nice", ADIT, "worker", *flags) for _ in range(8)]
+            for worker in workers:
+                worker.wait_for("it does not answer")
+            load.stop()
+            while select.select([listener], [], [], 0)[0]:
+                connection = stack.enter_context(listener.accept()[0])
+                with contextlib.suppress(OSError):  # The worker has closed some already.
+                    connection.sendall(frame(4, 0, 0))
+                    connection.shutdown(socket.SHUT_WR)
+        for worker in workers:
+            wait_until(lambda it=worker: not network_sockets(it), "the worker to close its sockets")
 
 
 def resident_bytes(process):
