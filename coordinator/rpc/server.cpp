@@ -4,7 +4,9 @@
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <poll.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <unordered_map>
 
@@ -19,6 +21,11 @@ namespace {
 
 constexpr int kMaxOperatorThreads = 32;
 constexpr Seconds kClosingTime = 2s;
+
+bool HasHungUp(int connection) {
+  pollfd query{.fd = connection, .events = POLLRDHUP, .revents = 0};
+  return poll(&query, 1, 0) > 0;
+}
 
 class GrpcServer final : public RpcServer {
  public:
@@ -35,11 +42,7 @@ class GrpcServer final : public RpcServer {
   }
 
   Status Listen(const Address& address) {
-    ADIT_ASSIGN(acceptor_, Acceptor::Start(loop_, address, "--listen", [this](int listener, int connection) {
-                  grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters{listener,
-                                                                                                     connection};
-                  grpc_acceptor_->HandleNewConnection(&parameters);
-                }));
+    ADIT_ASSIGN(acceptor_, Acceptor::Start(loop_, address, "--listen", std::bind_front(&GrpcServer::Serve, this)));
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     PrepareServer(builder);
@@ -113,6 +116,14 @@ class GrpcServer final : public RpcServer {
     v1::ProbeRequest request;
     grpc::ServerAsyncResponseWriter<v1::ProbeReply> writer{&context};
   };
+
+  // During a stall, the kernel queues every connection that the workers try and give up. gRPC would spend memory and
+  // a TLS handshake on each of them, ahead of the workers that are waiting now.
+  void Serve(int listener, int connection) {
+    if (HasHungUp(connection)) return void(close(connection));
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters{listener, connection};
+    grpc_acceptor_->HandleNewConnection(&parameters);
+  }
 
   void AcceptWorker() {
     const auto stream = std::make_shared<Stream>();

@@ -291,6 +291,19 @@ def test_workers_keep_no_socket_to_a_frozen_coordinator_that_wakes(spawn):
             wait_until(lambda it=worker: not network_sockets(it), "the worker to close its sockets")
 
 
+def test_connection_that_was_given_up_during_a_stall_is_not_served(farm, practice_pool, tmp_path):
+    coordinator = farm.start("coordinator", *flags_for(practice_pool("sha256d"), tmp_path / "data"))
+    coordinator.wait_for("coordinator on")
+    coordinator.send_signal(signal.SIGSTOP)
+    os.waitpid(coordinator.pid, os.WUNTRACED)
+    address = farm.address.split(":")
+    with socket.create_connection(address, 60) as given_up, socket.create_connection(address, 60) as waiting:
+        given_up.shutdown(socket.SHUT_WR)
+        coordinator.send_signal(signal.SIGCONT)
+        assert waiting.recv(100) != b""
+        assert given_up.recv(100) == b""
+
+
 def resident_bytes(process):
     return int(pathlib.Path(f"/proc/{process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
