@@ -11,6 +11,7 @@
 #include "common/version.h"
 #include "coordinator/farm/keys.h"
 #include "io/curl_network.h"
+#include "io/heap.h"
 #include "io/listen.h"
 #include "io/probes.h"
 
@@ -96,6 +97,7 @@ Status Coordinator::Serve(const CoordinatorSettings& settings) {
   ticks_ = loop_.Every(100ms, [this] { Tick(); });
   prices_ = loop_.Every(500ms, [this] { SyncPrices(); });
   samples_ = loop_.Every(History::kPeriod, [this] { page_.Record(Overview(), UnixTime()); });
+  trims_ = KeepHeapTrimmed(loop_);
   loop_.Post([this, peers = settings.peers] { CallPeers(peers); });
   upstreams_.Tick();
   return OkStatus();

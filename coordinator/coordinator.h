@@ -117,6 +117,7 @@ class Coordinator final : FarmEffects, Failover::Listener {
   Subscription ticks_;
   Subscription prices_;
   Subscription samples_;
+  Subscription trims_;
 };
 
 }  // namespace adit

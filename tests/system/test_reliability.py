@@ -329,6 +329,20 @@ def test_ten_thousand_reconnects_leave_memory_descriptors_and_series_flat(farm, 
 
 
 @pytest.mark.skipif(SANITIZED, reason="ASan holds on to what is freed")
+def test_memory_of_a_burst_of_connections_is_given_back(farm, practice_pool, tmp_path):
+    coordinator = farm.start("coordinator", *flags_for(practice_pool("sha256d"), tmp_path / "data"), "--quiet")
+    wait_until(lambda: farm.status()["has_job"], "a job")
+    before = resident_bytes(coordinator)
+    with contextlib.ExitStack() as stack:
+        for _ in range(800):
+            client = stack.enter_context(socket.create_connection(farm.address.split(":"), timeout=60))
+            assert client.recv(100) != b""
+        converse(farm.address, greeting(b"rig", bytes(range(8))), until=b"sha256d")  # Its record pins the heap's top.
+        burst = resident_bytes(coordinator) - before
+    wait_until(lambda: resident_bytes(coordinator) - before < burst / 2, "half of the memory to be given back")
+
+
+@pytest.mark.skipif(SANITIZED, reason="ASan holds on to what is freed")
 def test_scrapes_reuse_each_others_memory(farm, practice_pool, tmp_path):
     coordinator = farm.start("coordinator", *flags_for(practice_pool("sha256d"), tmp_path / "data"), "--quiet")
     wait_until(lambda: farm.status()["has_job"], "a job")
