@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs a farm of real processes under steady faults and changing prices, with two coordinators and two sources. Then
 it holds the pools' record, the journals and the metrics against each other. It fails if they disagree, or if a
-coordinator or one of three watched workers has grown. It needs two cores to itself."""
+coordinator or one of three watched workers has grown, in memory or in descriptors. It needs two cores to itself."""
 
 import argparse
 import collections
@@ -20,7 +20,8 @@ import tempfile
 import threading
 import time
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 COORDINATORS = {"127.0.0.1:17928": "127.0.0.1:17929", "127.0.0.1:17930": "127.0.0.1:17931"}  # with each one's --http
 FIRST = next(iter(COORDINATORS))
@@ -64,6 +65,18 @@ GATHERING_SECONDS = 180
 Undo = Callable[[], object]
 
 
+class Size(NamedTuple):
+    mebibytes: float  # of the process's own memory, without the files that it maps
+    descriptors: int
+
+
+def median_of(sizes: Sequence[Size]) -> Size:
+    return Size(
+        statistics.median_low(each.mebibytes for each in sizes),
+        statistics.median_low(each.descriptors for each in sizes),
+    )
+
+
 class Part:
     """A process that can be ended and started again, until the stack closes. All its runs write to one log."""
 
@@ -86,11 +99,10 @@ class Part:
         self.process.send_signal(signal.SIGSTOP)
         return lambda: self.process.send_signal(signal.SIGCONT)
 
-    def size(self) -> tuple[float, int]:
-        """Its own memory in MiB, and its descriptors."""
+    def size(self) -> Size:
         folder = pathlib.Path(f"/proc/{self.process.pid}")
         kibibytes = re.findall(r"RssAnon:\s*(\d+)", (folder / "status").read_text())[0]
-        return int(kibibytes) / 1024, len(list((folder / "fd").iterdir()))
+        return Size(int(kibibytes) / 1024, len(list((folder / "fd").iterdir())))
 
 
 class Feed:
@@ -159,7 +171,7 @@ class Farm:
         thaw()
         time.sleep(15)
 
-    def sizes_at_rest(self) -> list[tuple[float, int]]:
+    def sizes_at_rest(self) -> list[Size]:
         """The sizes of the watched parts, once every worker is back at the first coordinator. A coordinator's memory
         depends on the workers that it holds, so only such readings can be compared."""
         deadline = time.monotonic() + GATHERING_SECONDS
@@ -171,7 +183,7 @@ class Farm:
         for _ in range(5):
             time.sleep(2)
             readings.append([each.size() for each in self.watched])
-        return [statistics.median_low(each) for each in zip(*readings, strict=True)]
+        return [median_of(sizes) for sizes in zip(*readings, strict=True)]
 
     def pause(self, worker: Part) -> Undo:
         with contextlib.suppress(subprocess.CalledProcessError):  # one that was away for long is not known
@@ -205,14 +217,24 @@ def scrape() -> dict[str, int]:
     return dict(shares)
 
 
+def keeps_its_memory(sizes: Sequence[Size]) -> bool:
+    early, last = sizes[1].mebibytes, sizes[-1].mebibytes
+    return last - early <= max(MOST_GROWTH * early, NOISE_MIB)
+
+
+def keeps_its_descriptors(sizes: Sequence[Size]) -> bool:
+    """A passing connection or a restarting card can change one reading, but a leak raises all that follow it."""
+    return min(each.descriptors for each in sizes[-2:]) <= max(each.descriptors for each in sizes[:2])
+
+
 def soak(farm: Farm, seconds: float) -> bool:
-    # A heap stays as large as its greatest load has made it. So the standby meets a full load from the start, and again
+    # Holding the farm starts threads and fills caches. So the standby meets a full load from the start, and again
     # before each reading, whatever the faults happen to be.
     for _ in range(WARM_UP_FAILOVERS):
         farm.fail_over()
     chance = random.Random(1)
     faults: collections.Counter[str] = collections.Counter()
-    sizes: list[list[tuple[float, int]]] = []
+    readings: list[list[Size]] = []
     for _ in range(6):
         began = time.monotonic()
         while time.monotonic() - began < seconds / 6:
@@ -225,14 +247,13 @@ def soak(farm: Farm, seconds: float) -> bool:
             time.sleep(2)
             scrape()
         farm.fail_over()
-        sizes.append(farm.sizes_at_rest())
+        readings.append(farm.sizes_at_rest())
     print("faults:", dict(faults))
-    for index, part in enumerate(farm.watched):
-        print(f"{part.log.stem}, MiB/descriptors:", *(f"{size[index][0]:.1f}/{size[index][1]}" for size in sizes))
-    return all(
-        last - early <= max(MOST_GROWTH * early, NOISE_MIB)
-        for (early, _), (last, _) in zip(sizes[1], sizes[-1], strict=True)
-    )
+    is_flat = True
+    for part, sizes in zip(farm.watched, zip(*readings, strict=True), strict=True):
+        print(f"{part.log.stem}, MiB/descriptors:", *(f"{each.mebibytes:.1f}/{each.descriptors}" for each in sizes))
+        is_flat &= keeps_its_memory(sizes) and keeps_its_descriptors(sizes)
+    return is_flat
 
 
 def records_agree(farm: Farm) -> bool:
