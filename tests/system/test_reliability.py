@@ -278,7 +278,7 @@ def test_workers_keep_no_socket_to_a_frozen_coordinator_that_wakes(spawn):
     with contextlib.ExitStack() as stack:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             flags = ["--coordinator", f"127.0.0.1:{listener.getsockname()[1]}", "--simulate", "healthy"]
-            workers = [spawn(*one_core, "nice", ADIT, "worker", *flags) for _ in range(8)]
+            workers = [spawn(*one_core, "nice", ADIT, "worker", *flags) for _ in range(24)]
             for worker in workers:
                 worker.wait_for("it does not answer")
             load.stop()
