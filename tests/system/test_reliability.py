@@ -355,7 +355,7 @@ def test_scrapes_reuse_each_others_memory(farm, practice_pool, tmp_path):
         return resident_bytes(coordinator)
 
     first = size_after(1)
-    assert size_after(16) - first < 7 << 20  # twice that, if each thread keeps its own
+    assert size_after(16) - first < 3 << 20  # It is over 4 MiB if each thread keeps its own.
 
 
 def test_bench_farm_keeps_every_simulated_device_hashing():
